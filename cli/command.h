@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+
+namespace CLI {
+class App;
+}
+
+namespace looplab::cli {
+
+enum class ExitStatus {
+  ok = 0,
+  verdict_failed = 1,  // a broken budget, a regression or a wrong guess
+  unusable = 2,        // wrong usage, or nothing valid could be measured
+};
+
+// Runs once the flags are parsed. An exception becomes its message and `ExitStatus::unusable`.
+using Action = std::function<ExitStatus()>;
+
+struct Command {
+  const char* name;
+  const char* summary;
+  Action (*define)(CLI::App& flags);  // declares the flags and returns what to do with them
+};
+
+// Runs the command that the arguments name and returns the process's exit status.
+int run(int argc, char** argv, std::initializer_list<Command> commands);
+
+}  // namespace looplab::cli

@@ -1,0 +1,69 @@
+#include "cli/flags.h"
+
+#include <fmt/core.h>
+#include <CLI/App.hpp>
+
+#include <charconv>
+#include <cmath>
+#include <span>
+#include <string_view>
+
+namespace looplab::cli {
+namespace {
+
+struct Unit {
+  std::string_view suffix;
+  double scale;
+};
+
+// Largest first, and the usual spelling before the others: `describe` takes the first that fits.
+constexpr Unit kTimeUnits[] = {{"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"m", 60e9}, {"h", 3600e9}};
+constexpr Unit kSizeUnits[] = {{"GiB", 1 << 30}, {"MiB", 1 << 20}, {"KiB", 1 << 10}, {"", 1},
+                               {"GB", 1 << 30},  {"MB", 1 << 20},  {"KB", 1 << 10},  {"B", 1},
+                               {"G", 1 << 30},   {"M", 1 << 20},   {"K", 1 << 10}};
+
+// Leaves room to add a few of these together in 64 bits.
+constexpr double kLargest = 1e18;
+
+std::int64_t parse(const std::string& flag, std::string_view text, std::span<const Unit> units,
+                   std::string_view example) {
+  double number = 0;
+  const std::string suffix{std::from_chars(text.begin(), text.end(), number).ptr, text.end()};
+  for (const Unit& unit : units) {
+    const double scaled = number * unit.scale;
+    if (suffix == unit.suffix && scaled >= 1 && scaled <= kLargest) return std::llround(scaled);
+  }
+  throw CLI::ValidationError(
+      flag, fmt::format("'{}' is not a positive amount with a unit, such as {}", text, example));
+}
+
+std::string describe(double amount, std::span<const Unit> units) {
+  for (const Unit& unit : units) {
+    if (amount >= unit.scale) return fmt::format("{:g}{}", amount / unit.scale, unit.suffix);
+  }
+  return "";
+}
+
+}  // namespace
+
+CLI::Option* add_duration(CLI::App& flags, const std::string& name, std::chrono::nanoseconds& value,
+                          const std::string& help) {
+  const auto store = [&value, name](const std::string& text) {
+    value = std::chrono::nanoseconds{parse(name, text, kTimeUnits, "50ms or 4s")};
+  };
+  return flags.add_option_function<std::string>(name, store, help)
+      ->type_name("TIME")
+      ->default_str(describe(static_cast<double>(value.count()), kTimeUnits));
+}
+
+CLI::Option* add_size(CLI::App& flags, const std::string& name, std::size_t& value,
+                      const std::string& help) {
+  const auto store = [&value, name](const std::string& text) {
+    value = parse(name, text, kSizeUnits, "64KiB or 256MiB");
+  };
+  return flags.add_option_function<std::string>(name, store, help)
+      ->type_name("SIZE")
+      ->default_str(describe(static_cast<double>(value), kSizeUnits));
+}
+
+}  // namespace looplab::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+
+namespace looplab {
+
+using Clock = std::chrono::steady_clock;
+using Instant = Clock::time_point;
+using Duration = Clock::duration;
+using namespace std::chrono_literals;
+
+inline double to_ms(Duration duration) {
+  return std::chrono::duration<double, std::milli>{duration}.count();
+}
+
+inline double to_seconds(Duration duration) {
+  return std::chrono::duration<double>{duration}.count();
+}
+
+}  // namespace looplab

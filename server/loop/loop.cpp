@@ -1,0 +1,203 @@
+#include "server/loop/loop.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cassert>
+#include <cstdlib>
+
+namespace looplab {
+namespace {
+
+thread_local Loop* this_threads_loop = nullptr;
+
+// After a full batch of events libuv polls again at once, without passing the prepare handle.
+constexpr int kEventsPerPoll = 1024;
+
+}  // namespace
+
+Loop::Loop() {
+  assert(this_threads_loop == nullptr);
+  check_uv(uv_loop_init(&uv_), "cannot create an event loop");
+  uv_.data = this_threads_loop = this;
+  timer_ = {&uv_, this, uv_timer_init};
+  prepare_ = {&uv_, this, uv_prepare_init};
+  check_ = {&uv_, this, uv_check_init};
+  stay_awake_ = {&uv_, this, uv_idle_init};
+
+  uv_prepare_start(prepare_.get(), [](uv_prepare_t* handle) {
+    // libuv's cached time is stale after a block, and poll would oversleep by that much.
+    uv_update_time(handle->loop);
+    owner_of<Loop>(handle)->end_turn();
+  });
+  uv_check_start(check_.get(), [](uv_check_t* handle) { owner_of<Loop>(handle)->run_immediates(); });
+  uv_unref(prepare_.base());
+  uv_unref(check_.base());
+}
+
+Loop::~Loop() {
+  observer_ = nullptr;
+  timer_.close();
+  prepare_.close();
+  check_.close();
+  stay_awake_.close();
+  uv_run(&uv_, UV_RUN_NOWAIT);  // delivers the close callbacks
+  if (uv_loop_close(&uv_) != 0) {
+    fmt::print(stderr, "looplab: a handle or request outlived its loop\n");
+    uv_print_all_handles(&uv_, stderr);
+    std::abort();
+  }
+  this_threads_loop = nullptr;
+}
+
+Loop& Loop::current() { return *this_threads_loop; }
+
+void Loop::run(const Callback& entry) {
+  enter(Phase::entry, nullptr, entry);
+  uv_run(&uv_, UV_RUN_DEFAULT);
+  end_turn();
+}
+
+// Ticks and microtasks
+
+void Loop::next_tick(Callback callback) { ticks_.push_back({std::move(callback), account_}); }
+
+void Loop::queue_microtask(Callback callback) { queue_microtask({std::move(callback), account_}); }
+
+void Loop::queue_microtask(QueuedCallback callback) { microtasks_.push_back(std::move(callback)); }
+
+void Loop::begin_callback(Phase phase, std::shared_ptr<Account> account) {
+  if (phase == Phase::poll && ++io_callbacks_this_turn_ > kEventsPerPoll) end_turn();
+  if (!in_turn_) {
+    in_turn_ = true;
+    settled_at_ = Clock::now();
+    if (observer_) observer_->turn_began(settled_at_);
+  }
+  phase_ = phase;
+  queue_ = Queue::callback;
+  account_ = std::move(account);
+}
+
+void Loop::end_callback() {
+  while (!ticks_.empty() || !microtasks_.empty()) {
+    drain(Queue::tick, ticks_);
+    drain(Queue::microtask, microtasks_);
+  }
+  settle();
+  account_ = nullptr;
+}
+
+// Runs callbacks queued meanwhile too, which is how either queue can starve the loop.
+void Loop::drain(Queue name, std::deque<QueuedCallback>& queue) {
+  queue_ = name;
+  while (!queue.empty()) {
+    QueuedCallback next = std::move(queue.front());
+    queue.pop_front();
+    work_for(std::move(next.account));
+    try {
+      next.run();
+    } catch (...) {
+      report_uncaught(std::current_exception());
+    }
+  }
+}
+
+void Loop::report_uncaught(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& uncaught) {
+    fmt::print(stderr, "looplab: uncaught exception: {}\n", uncaught.what());
+  }
+}
+
+void enter_close_phase(uv_loop_t* loop, const QueuedCallback& callback) {
+  owner_of<Loop>(loop)->enter(Phase::close, callback.account, callback.run);
+}
+
+// Timers
+
+TimerId Loop::set_timeout(Duration delay, Callback callback) {
+  return add_timer(delay, false, std::move(callback));
+}
+
+TimerId Loop::set_interval(Duration delay, Callback callback) {
+  return add_timer(delay, true, std::move(callback));
+}
+
+void Loop::clear_timer(TimerId id) {
+  timers_.remove(id);
+  arm_timer();
+}
+
+TimerId Loop::add_timer(Duration delay, bool repeats, Callback callback) {
+  uv_update_time(&uv_);  // or a timer set after a block would fire early
+  const auto delay_ms = std::max<std::int64_t>(delay / 1ms, 1);
+  const TimerId id = timers_.add(delay_ms, uv_now(&uv_), repeats, {std::move(callback), account_});
+  arm_timer();
+  return id;
+}
+
+void Loop::arm_timer() {
+  const std::optional<std::uint64_t> expiry = timers_.next_expiry();
+  if (!expiry) {
+    uv_timer_stop(timer_.get());
+    return;
+  }
+  // Within the timers phase, libuv 1.44 would run a timer that is already due again at once,
+  // and never reach I/O.
+  const std::uint64_t earliest = uv_now(&uv_) + (phase_ == Phase::timers ? 1 : 0);
+  const auto on_expiry = [](uv_timer_t* handle) { owner_of<Loop>(handle)->run_timers(); };
+  uv_timer_start(timer_.get(), on_expiry, std::max(*expiry, earliest) - uv_now(&uv_), 0);
+}
+
+void Loop::run_timers() {
+  phase_ = Phase::timers;
+  uv_update_time(&uv_);
+  const std::uint64_t phase_began = uv_now(&uv_);  // timers due after this wait for the next turn
+  while (auto timer = timers_.take_due(phase_began, uv_now(&uv_))) {
+    enter(Phase::timers, std::move(timer->account), timer->run);
+    uv_update_time(&uv_);
+  }
+  arm_timer();
+}
+
+// Immediates
+
+ImmediateId Loop::set_immediate(Callback callback) {
+  const ImmediateId id{++immediates_queued_};
+  immediates_.emplace(id, QueuedCallback{std::move(callback), account_});
+  uv_idle_start(stay_awake_.get(), [](uv_idle_t*) {});
+  return id;
+}
+
+void Loop::clear_immediate(ImmediateId id) { immediates_.erase(id); }
+
+void Loop::run_immediates() {
+  const ImmediateId last{immediates_queued_};  // those queued from here on wait for the next turn
+  while (!immediates_.empty() && immediates_.begin()->first <= last) {
+    QueuedCallback next = std::move(immediates_.extract(immediates_.begin()).mapped());
+    enter(Phase::check, std::move(next.account), next.run);
+  }
+  if (immediates_.empty()) uv_idle_stop(stay_awake_.get());
+}
+
+// Accounting
+
+void Loop::work_for(std::shared_ptr<Account> account) {
+  if (account_ && account_ != account) settle();
+  account_ = std::move(account);
+}
+
+Instant Loop::settle() {
+  const Instant from = std::exchange(settled_at_, Clock::now());
+  if (account_) account_->held += settled_at_ - from;
+  if (observer_) observer_->time_spent(account_ ? account_->route : "", from, settled_at_);
+  return settled_at_;
+}
+
+void Loop::end_turn() {
+  io_callbacks_this_turn_ = 0;
+  if (std::exchange(in_turn_, false) && observer_) observer_->turn_ended(settled_at_);
+}
+
+}  // namespace looplab

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <uv.h>
+
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <map>
+#include <optional>
+
+#include "server/loop/callback.h"
+#include "server/loop/clock.h"
+#include "server/loop/handle.h"
+#include "server/loop/timer_lists.h"
+
+namespace looplab {
+
+// Where running code was called from: a phase of libuv's cycle (or the entry code before it),
+// and within that the phase's own callback or one of the two queues drained after it.
+enum class Phase { entry, timers, pending, poll, check, close };
+enum class Queue { callback, tick, microtask };
+
+enum class ImmediateId : std::uint64_t {};
+
+// A turn is everything between two polls for I/O: the time in which nobody new can be heard.
+class TurnObserver {
+ public:
+  virtual void turn_began(Instant at) = 0;
+  virtual void time_spent(std::string_view route, Instant from, Instant to) = 0;
+  virtual void turn_ended(Instant at) = 0;
+
+ protected:
+  ~TurnObserver() = default;
+};
+
+// A libuv loop that schedules callbacks by Node's rules. A thread has at most one, and only that
+// thread may touch it; other threads go through an Inbox.
+class Loop {
+ public:
+  Loop();
+  ~Loop();  // aborts if a handle outlives the loop
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+
+  // This thread's loop.
+  static Loop& current();
+
+  // Calls `entry` as Node calls a CommonJS file, then turns until nothing is left to wait for.
+  void run(const Callback& entry = [] {});
+
+  void next_tick(Callback callback);
+  void queue_microtask(Callback callback);
+  void queue_microtask(QueuedCallback callback);
+
+  TimerId set_timeout(Duration delay, Callback callback);
+  TimerId set_interval(Duration delay, Callback callback);
+  void clear_timer(TimerId id);
+
+  ImmediateId set_immediate(Callback callback);
+  void clear_immediate(ImmediateId id);
+
+  // Every libuv callback comes in through here. It runs `callback`, keeps exceptions out of
+  // libuv, drains ticks and microtasks, and charges the time to `account`.
+  template <class Function>
+  void enter(Phase phase, std::shared_ptr<Account> account, Function&& callback) {
+    begin_callback(phase, std::move(account));
+    try {
+      callback();
+    } catch (...) {
+      report_uncaught(std::current_exception());
+    }
+    end_callback();
+  }
+
+  // Charges time from now on to `account`, and with it any time not yet on an account.
+  void work_for(std::shared_ptr<Account> account);
+  const std::shared_ptr<Account>& account() const { return account_; }
+
+  // Reads the clock and brings the current account up to date.
+  Instant settle();
+  // When the clock was last read: free, and never earlier than the previous callback's end.
+  Instant settled_at() const { return settled_at_; }
+
+  Phase phase() const { return phase_; }
+  Queue queue() const { return queue_; }
+
+  void observe(TurnObserver* observer) { observer_ = observer; }
+
+  // An exception that nobody caught goes to standard error, and the loop goes on.
+  static void report_uncaught(const std::exception_ptr& error);
+
+  uv_loop_t* uv() { return &uv_; }
+
+ private:
+  void begin_callback(Phase phase, std::shared_ptr<Account> account);
+  void end_callback();
+  void drain(Queue name, std::deque<QueuedCallback>& queue);
+  void end_turn();
+
+  TimerId add_timer(Duration delay, bool repeats, Callback callback);
+  void arm_timer();
+  void run_timers();
+  void run_immediates();
+
+  uv_loop_t uv_{};
+  Handle<uv_timer_t> timer_;      // one libuv timer serves all the lists
+  Handle<uv_prepare_t> prepare_;  // runs just before poll
+  Handle<uv_check_t> check_;      // runs just after poll
+  Handle<uv_idle_t> stay_awake_;  // while active, poll does not sleep
+
+  std::deque<QueuedCallback> ticks_;
+  std::deque<QueuedCallback> microtasks_;
+  std::map<ImmediateId, QueuedCallback> immediates_;
+  std::uint64_t immediates_queued_ = 0;
+  TimerLists timers_;
+
+  Phase phase_ = Phase::entry;
+  Queue queue_ = Queue::callback;
+  std::shared_ptr<Account> account_;
+  Instant settled_at_ = Clock::now();
+  bool in_turn_ = false;
+  int io_callbacks_this_turn_ = 0;
+  TurnObserver* observer_ = nullptr;
+};
+
+}  // namespace looplab

@@ -1,0 +1,38 @@
+find_package(GTest REQUIRED)
+find_program(NODE node REQUIRED)
+include(GoogleTest)
+
+# looplab_unit_tests(NAME SOURCES file... USES layer... [THREADS])
+#
+# One GoogleTest program. THREADS also selects it for the ThreadSanitizer run.
+function(looplab_unit_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "THREADS" "" "SOURCES;USES")
+  list(TRANSFORM tests_USES PREPEND looplab_)
+  add_executable(${name}_tests ${tests_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE ${tests_USES} GTest::gmock GTest::gtest_main)
+  if(tests_THREADS)
+    set(label PROPERTIES LABELS threads)
+  endif()
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 ${label})
+endfunction()
+
+# looplab_program_tests(file.test.js... [THREADS] [UNSANITIZED])
+#
+# Node test files that use the built program from outside, as its users do. UNSANITIZED leaves
+# them out of sanitizer builds, for those that measure the process or would add only waiting.
+function(looplab_program_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 tests "THREADS;UNSANITIZED" "" "")
+  if(tests_UNSANITIZED AND LOOPLAB_SANITIZE)
+    return()
+  endif()
+  foreach(file IN LISTS tests_UNPARSED_ARGUMENTS)
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    add_test(NAME ${name} COMMAND ${NODE} ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT LOOPLAB=$<TARGET_FILE:looplab>)
+    if(tests_THREADS)
+      set_tests_properties(${name} PROPERTIES LABELS threads)
+    endif()
+  endforeach()
+endfunction()
+
+add_subdirectory(loop)
