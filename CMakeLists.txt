@@ -23,11 +23,18 @@ include(cmake/Layer.cmake)
 include(cmake/Embed.cmake)
 
 # A layer may include only from layers listed before it.
+add_subdirectory(common)
 add_subdirectory(cli)
 add_subdirectory(server/loop)
+add_subdirectory(server/http)
+add_subdirectory(server/monitor)
+add_subdirectory(workers/jobs)
+add_subdirectory(workers)
+add_subdirectory(handlers/lessons)
+add_subdirectory(handlers)
 
 add_executable(looplab main.cpp)
-target_link_libraries(looplab PRIVATE looplab_cli)
+target_link_libraries(looplab PRIVATE looplab_handlers)
 
 if(LOOPLAB_TESTS)
   enable_testing()

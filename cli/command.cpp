@@ -17,8 +17,9 @@ int run(int argc, char** argv, std::initializer_list<Command> commands) {
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, Action> actions;
   for (const Command& command : commands) {
-    CLI::App* flags = app.add_subcommand(command.name, command.summary);
-    actions[flags] = command.define(*flags);
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    Flags flags{*subcommand};
+    actions[subcommand] = command.define(flags);
   }
 
   ExitStatus status = ExitStatus::unusable;

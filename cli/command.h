@@ -3,9 +3,7 @@
 #include <functional>
 #include <initializer_list>
 
-namespace CLI {
-class App;
-}
+#include "cli/flags.h"
 
 namespace looplab::cli {
 
@@ -21,7 +19,7 @@ using Action = std::function<ExitStatus()>;
 struct Command {
   const char* name;
   const char* summary;
-  Action (*define)(CLI::App& flags);  // declares the flags and returns what to do with them
+  Action (*define)(Flags& flags);  // declares the flags and returns what to do with them
 };
 
 // Runs the command that the arguments name and returns the process's exit status.

@@ -46,24 +46,56 @@ std::string describe(double amount, std::span<const Unit> units) {
 
 }  // namespace
 
-CLI::Option* add_duration(CLI::App& flags, const std::string& name, std::chrono::nanoseconds& value,
-                          const std::string& help) {
+void Flags::text(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->capture_default_str();
+}
+
+void Flags::texts(const std::string& name, std::vector<std::string>& values,
+                  const std::string& help) {
+  // A flag takes one value each time it is given, or it would swallow the arguments after it.
+  app_.add_option(name, values, help)->allow_extra_args(!name.starts_with('-'));
+}
+
+void Flags::toggle(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, help);
+}
+
+void Flags::duration(const std::string& name, std::chrono::nanoseconds& value,
+                     const std::string& help) {
   const auto store = [&value, name](const std::string& text) {
     value = std::chrono::nanoseconds{parse(name, text, kTimeUnits, "50ms or 4s")};
   };
-  return flags.add_option_function<std::string>(name, store, help)
+  app_.add_option_function<std::string>(name, store, help)
       ->type_name("TIME")
       ->default_str(describe(static_cast<double>(value.count()), kTimeUnits));
 }
 
-CLI::Option* add_size(CLI::App& flags, const std::string& name, std::size_t& value,
-                      const std::string& help) {
+void Flags::size(const std::string& name, std::size_t& value, const std::string& help) {
   const auto store = [&value, name](const std::string& text) {
     value = parse(name, text, kSizeUnits, "64KiB or 256MiB");
   };
-  return flags.add_option_function<std::string>(name, store, help)
+  app_.add_option_function<std::string>(name, store, help)
       ->type_name("SIZE")
       ->default_str(describe(static_cast<double>(value), kSizeUnits));
 }
+
+void Flags::add_number(const std::string& name, std::int64_t initial, Range range,
+                       const std::string& help, const std::function<void(std::int64_t)>& store) {
+  const auto check_and_store = [=](const std::string& given) {
+    const std::string_view text = given;
+    std::int64_t number = 0;
+    const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc{} || stop != text.end() || number < range.least || number > range.most) {
+      throw CLI::ValidationError(name, fmt::format("'{}' is not a whole number from {} to {}", text,
+                                                   range.least, range.most));
+    }
+    store(number);
+  };
+  app_.add_option_function<std::string>(name, check_and_store, help)
+      ->type_name("N")
+      ->default_str(initial < range.least ? "" : std::to_string(initial));
+}
+
+void Flags::require(const std::string& name) { app_.get_option(name)->required(); }
 
 }  // namespace looplab::cli

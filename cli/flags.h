@@ -1,24 +1,52 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <string>
+#include <vector>
 
 namespace CLI {
 class App;
-class Option;
-}  // namespace CLI
+}
 
 namespace looplab::cli {
 
-// Flags that take a quantity with a unit. What `value` holds now is shown as the default.
+// Declares one command's flags, and keeps CLI11's large headers out of every other file.
+// A name without dashes is a positional argument. What `value` holds now is shown as the default.
+class Flags {
+ public:
+  struct Range {
+    std::int64_t least;
+    std::int64_t most;
+  };
 
-// "250us", "50ms", "1.5s", "2m". A bare number is refused: it could mean seconds or milliseconds.
-CLI::Option* add_duration(CLI::App& flags, const std::string& name, std::chrono::nanoseconds& value,
-                          const std::string& help);
+  explicit Flags(CLI::App& app) : app_{app} {}
 
-// "512", "64KiB", "256MiB", "1GiB"; K, M and G, alone or with B, mean the same.
-CLI::Option* add_size(CLI::App& flags, const std::string& name, std::size_t& value,
-                      const std::string& help);
+  void text(const std::string& name, std::string& value, const std::string& help);
+  void texts(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  void toggle(const std::string& name, bool& value, const std::string& help);
+
+  // "250us", "50ms", "1.5s", "2m". A bare number is refused: it could mean any of them.
+  void duration(const std::string& name, std::chrono::nanoseconds& value, const std::string& help);
+
+  // "512", "64KiB", "256MiB", "1GiB"; K, M and G, alone or with B, mean the same.
+  void size(const std::string& name, std::size_t& value, const std::string& help);
+
+  // A default outside `range` stands for "not given", and is not shown.
+  template <class Integer>
+  void number(const std::string& name, Integer& value, Range range, const std::string& help) {
+    add_number(name, static_cast<std::int64_t>(value), range, help,
+               [&value](std::int64_t given) { value = static_cast<Integer>(given); });
+  }
+
+  void require(const std::string& name);
+
+ private:
+  void add_number(const std::string& name, std::int64_t initial, Range range,
+                  const std::string& help, const std::function<void(std::int64_t)>& store);
+
+  CLI::App& app_;
+};
 
 }  // namespace looplab::cli

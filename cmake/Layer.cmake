@@ -1,10 +1,10 @@
-add_library(looplab_common INTERFACE)
-target_include_directories(looplab_common INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(looplab_common INTERFACE LOOPLAB_VERSION="${PROJECT_VERSION}")
-target_compile_options(looplab_common INTERFACE
+add_library(looplab_settings INTERFACE)
+target_include_directories(looplab_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(looplab_settings INTERFACE LOOPLAB_VERSION="${PROJECT_VERSION}")
+target_compile_options(looplab_settings INTERFACE
                        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                        -Wno-missing-field-initializers)
-target_link_libraries(looplab_common INTERFACE fmt::fmt Threads::Threads)
+target_link_libraries(looplab_settings INTERFACE fmt::fmt Threads::Threads)
 
 # looplab_layer(NAME SOURCES file... [USES layer...] [LIBRARIES target...])
 #
@@ -14,7 +14,7 @@ function(looplab_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES;LIBRARIES")
   list(TRANSFORM layer_USES PREPEND looplab_)
   add_library(looplab_${name} STATIC ${layer_SOURCES})
-  target_link_libraries(looplab_${name} PUBLIC looplab_common ${layer_USES} ${layer_LIBRARIES})
+  target_link_libraries(looplab_${name} PUBLIC looplab_settings ${layer_USES} ${layer_LIBRARIES})
 
   file(RELATIVE_PATH visible ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   foreach(used IN LISTS layer_USES)
@@ -24,7 +24,8 @@ function(looplab_layer name)
   set_target_properties(looplab_${name} PROPERTIES LOOPLAB_VISIBLE "${visible}")
 
   list(JOIN visible "|" allowed)
-  file(GLOB files *.h *.cpp)
+  file(GLOB files *.h)
+  list(APPEND files ${layer_SOURCES})
   foreach(file IN LISTS files)
     file(STRINGS ${file} includes REGEX "^#include \"")
     list(FILTER includes EXCLUDE REGEX "\"(embedded|${allowed})/")

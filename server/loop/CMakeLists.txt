@@ -1,3 +1,3 @@
 looplab_layer(loop
-              SOURCES inbox.cpp loop.cpp shared_pool.cpp timer_lists.cpp
+              SOURCES address.cpp inbox.cpp loop.cpp shared_pool.cpp socket.cpp timer_lists.cpp
               LIBRARIES PkgConfig::libuv)

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <string_view>
 
 #include "server/loop/clock.h"
 
@@ -13,8 +12,8 @@ using Callback = std::function<void()>;
 // Who the loop is working for. A callback inherits the account of the code that queued it, so
 // the time of a whole chain of callbacks adds up on the request that began it.
 struct Account {
-  std::string_view route;  // views a string that outlives the loop's last turn
-  Duration held{};         // time spent on the loop so far
+  const char* route;  // outlives the loop's last turn, and is compared by address
+  Duration held{};    // time spent on the loop so far
 };
 
 struct QueuedCallback {

@@ -30,7 +30,8 @@ Loop::Loop() {
     uv_update_time(handle->loop);
     owner_of<Loop>(handle)->end_turn();
   });
-  uv_check_start(check_.get(), [](uv_check_t* handle) { owner_of<Loop>(handle)->run_immediates(); });
+  uv_check_start(check_.get(),
+                 [](uv_check_t* handle) { owner_of<Loop>(handle)->run_immediates(); });
   uv_unref(prepare_.base());
   uv_unref(check_.base());
 }
@@ -75,7 +76,7 @@ void Loop::begin_callback(Phase phase, std::shared_ptr<Account> account) {
   }
   phase_ = phase;
   queue_ = Queue::callback;
-  account_ = std::move(account);
+  work_for(std::move(account));
 }
 
 void Loop::end_callback() {
@@ -184,14 +185,16 @@ void Loop::run_immediates() {
 // Accounting
 
 void Loop::work_for(std::shared_ptr<Account> account) {
-  if (account_ && account_ != account) settle();
+  if (account_ == account) return;
+  if (account_) settle();
   account_ = std::move(account);
+  if (account_ && observer_) observer_->working_for(account_->route);
 }
 
 Instant Loop::settle() {
   const Instant from = std::exchange(settled_at_, Clock::now());
   if (account_) account_->held += settled_at_ - from;
-  if (observer_) observer_->time_spent(account_ ? account_->route : "", from, settled_at_);
+  if (observer_) observer_->time_spent(account_ ? account_->route : nullptr, from, settled_at_);
   return settled_at_;
 }
 

@@ -26,7 +26,8 @@ enum class ImmediateId : std::uint64_t {};
 class TurnObserver {
  public:
   virtual void turn_began(Instant at) = 0;
-  virtual void time_spent(std::string_view route, Instant from, Instant to) = 0;
+  virtual void working_for(const char* route) = 0;
+  virtual void time_spent(const char* route, Instant from, Instant to) = 0;  // `route` may be null
   virtual void turn_ended(Instant at) = 0;
 
  protected:

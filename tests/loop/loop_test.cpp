@@ -4,8 +4,8 @@
 
 #include <thread>
 
+#include "common/cpu_time.h"
 #include "server/loop/inbox.h"
-#include "tests/support/busy.h"
 
 namespace looplab {
 namespace {

@@ -1,0 +1,1 @@
+looplab_layer(common SOURCES files.cpp json.cpp text.cpp usable_cores.cpp LIBRARIES Boost::json)

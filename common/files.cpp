@@ -1,0 +1,71 @@
+#include "common/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+#include <system_error>
+
+namespace looplab {
+namespace {
+
+std::system_error failure(std::string_view action, const std::filesystem::path& path, int code) {
+  return {code, std::generic_category(), fmt::format("cannot {} {}", action, path.string())};
+}
+
+bool write_all(int descriptor, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t written = write(descriptor, content.data(), content.size());
+    if (written < 0) return false;
+    content.remove_prefix(written);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string read_whole_file(const std::filesystem::path& path) {
+  std::ifstream file{path, std::ios::binary};
+  if (!file) throw failure("read", path, errno);
+  if (std::filesystem::is_directory(path)) throw failure("read", path, EISDIR);
+  return {std::istreambuf_iterator<char>{file}, {}};
+}
+
+void write_file_atomically(const std::filesystem::path& path, std::string_view content) {
+  // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
+  const bool in_place = std::filesystem::is_other(path);
+  const std::string target = in_place ? path : std::filesystem::weakly_canonical(path);
+  const std::string draft = in_place ? target : fmt::format("{}.{}.tmp", target, getpid());
+  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (file < 0) throw failure("write", path, errno);
+  const bool done = write_all(file, content) &&
+                    (in_place || (fsync(file) == 0 && rename(draft.c_str(), target.c_str()) == 0));
+  const int code = errno;
+  close(file);
+  if (done) return;
+  if (!in_place) unlink(draft.c_str());
+  throw failure("write", path, code);
+}
+
+ScratchFile::ScratchFile(std::string_view content) : size_{content.size()} {
+  std::string name = std::filesystem::temp_directory_path() / "looplab-XXXXXX";
+  descriptor_ = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor_ < 0) throw failure("create", name, errno);
+  unlink(name.c_str());
+  if (!write_all(descriptor_, content)) {
+    const int code = errno;
+    close(descriptor_);
+    throw failure("write", name, code);
+  }
+}
+
+ScratchFile::~ScratchFile() { close(descriptor_); }
+
+std::string ScratchFile::path() const {
+  return fmt::format("/proc/{}/fd/{}", getpid(), descriptor_);
+}
+
+}  // namespace looplab

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// Blocking file calls, for commands and start-up. Each throws with the path and the cause.
+
+namespace looplab {
+
+std::string read_whole_file(const std::filesystem::path& path);
+
+// A reader, or a crash, finds the old content or the new, and never part of either.
+void write_file_atomically(const std::filesystem::path& path, std::string_view content);
+
+// A temporary file without a name, so that it is gone however the process ends.
+class ScratchFile {
+ public:
+  explicit ScratchFile(std::string_view content);
+  ~ScratchFile();
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+
+  int descriptor() const { return descriptor_; }
+  std::size_t size() const { return size_; }
+
+  // Opens the file afresh, in this process or a child of it.
+  std::string path() const;
+
+ private:
+  int descriptor_;
+  std::size_t size_;
+};
+
+}  // namespace looplab

@@ -1,0 +1,27 @@
+#include "common/json.h"
+
+#include <fmt/core.h>
+#include <boost/json/serialize.hpp>
+#include <boost/json/stream_parser.hpp>
+
+#include "common/text.h"
+
+namespace looplab {
+
+boost::json::value parse_json(std::string_view text) {
+  const std::string_view document = without_byte_order_mark(text);
+  boost::json::stream_parser parser{{}, {.max_depth = 1024}};
+  boost::json::error_code error;
+  const std::size_t consumed = parser.write(document.data(), document.size(), error);
+  if (!error) parser.finish(error);
+  if (!error) return parser.release();
+  const std::size_t offset = text.size() - document.size() + consumed;
+  throw JsonError{fmt::format("not valid UTF-8 JSON: {} at byte {}", error.message(), offset),
+                  offset};
+}
+
+std::string json_string(std::string_view text) {
+  return boost::json::serialize(boost::json::string_view{text});
+}
+
+}  // namespace looplab

@@ -1,0 +1,51 @@
+#include "common/text.h"
+
+#include <algorithm>
+
+namespace looplab {
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return text;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    parts.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string printable(std::string_view text) {
+  std::string safe{text};
+  std::ranges::replace_if(
+      safe, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+  return safe;
+}
+
+std::string wrapped(std::string_view paragraph) {
+  constexpr std::size_t kColumns = 80;
+  std::string lines;
+  std::size_t column = 0;
+  for (const std::string_view word : split(paragraph, ' ')) {
+    if (column > 0) {
+      const bool fits = column + 1 + word.size() <= kColumns;
+      lines += fits ? ' ' : '\n';
+      column = fits ? column + 1 : 0;
+    }
+    lines += word;
+    column += word.size();
+  }
+  return lines + '\n';
+}
+
+}  // namespace looplab

@@ -1,0 +1,29 @@
+#include <fmt/core.h>
+
+#include "handlers/job_runner.h"
+#include "handlers/routes.h"
+
+namespace looplab {
+
+void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& runtime,
+                    const JobResources& resources, std::size_t max_waiting) {
+  for (const Mode& mode : modes()) {
+    const auto runner = std::make_shared<JobRunner>(mode, runtime, max_waiting,
+                                                    monitor.metrics.mode(mode.name), monitor.trace);
+    for (const JobKind& kind : job_kinds()) {
+      const http::Route& route = router.add({
+          .path = fmt::format("/{}/{}", kind.name, mode.name),
+          .reply_later =
+              [runner, &kind, resources](const http::Request& request, std::stop_token stop) {
+                return runner->run(kind.make(request, resources), std::move(stop));
+              },
+          .takes_post = kind.takes_post,
+          .burns_cpu = true,
+          .max_body = kind.max_body,
+      });
+      monitor.metrics.declare_route(route.path.c_str());
+    }
+  }
+}
+
+}  // namespace looplab

@@ -1,0 +1,96 @@
+#include "handlers/job_runner.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace looplab {
+
+// Notes when and where a job's steps ran, so that no mode has to.
+class JobRunner::TimedJob final : public Job {
+ public:
+  TimedJob(Job& job, std::atomic<std::size_t>& queued) : job_{job}, queued_{queued} { ++queued_; }
+
+  Progress step() override {
+    if (!has_started()) leave_queue(gettid());
+    struct NoteEnd {
+      ~NoteEnd() { stopped = Clock::now(); }
+      Instant& stopped;
+    } even_if_it_throws{stopped};
+    return job_.step();
+  }
+
+  bool next_step_may_sleep() const override { return job_.next_step_may_sleep(); }
+  std::string result() const override { return job_.result(); }
+
+  bool has_started() const { return thread != 0; }
+
+  void leave_queue(int for_thread) {
+    --queued_;
+    thread = for_thread;
+    started = stopped = Clock::now();
+  }
+
+  const Instant accepted = Clock::now();
+  Instant started;
+  Instant stopped;
+  int thread = 0;
+
+ private:
+  Job& job_;
+  std::atomic<std::size_t>& queued_;
+};
+
+JobRunner::JobRunner(const Mode& mode, Runtime& runtime, std::size_t max_waiting,
+                     monitor::ModeMetrics& metrics, monitor::Trace& trace)
+    : mode_{mode}, runtime_{runtime}, max_waiting_{max_waiting}, metrics_{metrics}, trace_{trace} {
+  metrics_.threads = mode.threads(runtime);
+}
+
+Task<http::Reply> JobRunner::run(std::unique_ptr<Job> job, std::stop_token stop) {
+  if (metrics_.unfinished > 0 && metrics_.unfinished >= metrics_.threads + max_waiting_) {
+    ++metrics_.rejected;
+    co_return http::error_reply(
+        503, fmt::format("the {} queue is full at {} jobs (--queue); try again shortly", mode_.name,
+                         max_waiting_));
+  }
+
+  TimedJob timed{*job, metrics_.queued};
+  http::Reply reply;
+  ++metrics_.unfinished;
+  try {
+    const Outcome outcome = co_await mode_.run(runtime_, timed, stop);
+    // A client that has gone reads no reply, so only a shutdown is worth explaining.
+    reply = outcome == Outcome::finished
+                ? http::Reply{.body = timed.result() + '\n'}
+                : http::error_reply(503, "the server shut down before this job ended (--grace)");
+  } catch (...) {
+    reply = http::reply_to_current_exception();
+  }
+  --metrics_.unfinished;
+
+  if (!timed.has_started()) timed.leave_queue(0);
+  const bool was_cancelled = reply.status == 503;
+  ++(was_cancelled ? metrics_.cancelled : metrics_.finished);
+  record(timed, was_cancelled ? "cancelled" : reply.status == 200 ? "finished" : "failed");
+  reply.add_header("Server-Timing", fmt::format("queue;dur={:.3f}, run;dur={:.3f}, loop;dur={:.3f}",
+                                                to_ms(timed.started - timed.accepted),
+                                                to_ms(timed.stopped - timed.started),
+                                                to_ms(runtime_.loop.account()->held)));
+  co_return reply;
+}
+
+void JobRunner::record(const TimedJob& job, const char* outcome) {
+  metrics_.queue_wait.add(job.started - job.accepted);
+  const bool had_thread = metrics_.threads > 0 && job.has_started();
+  trace_.add_job({
+      .route = runtime_.loop.account()->route,
+      .outcome = outcome,
+      .track = had_thread ? trace_.track_of(job.thread, mode_.name) : monitor::Trace::kLoopTrack,
+      .accepted = job.accepted,
+      .started = job.started,
+      .stopped = job.stopped,
+      .handed_back = runtime_.loop.settle(),
+  });
+}
+
+}  // namespace looplab

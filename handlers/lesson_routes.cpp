@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include "handlers/lessons/catalogue.h"
+#include "handlers/lessons/lesson_json.h"
+#include "handlers/lessons/parse.h"
+#include "handlers/parameters.h"
+#include "handlers/routes.h"
+#include "handlers/slots.h"
+
+namespace looplab {
+namespace {
+
+constexpr std::size_t kMaxProgramSize = 2 * http::kMiB;
+
+lessons::Lesson lesson_asked_for(const http::Request& request) {
+  Parameters{}.add_form(request.query());
+  if (request.method == "POST") return {.program = lessons::parse_program(request.body.joined())};
+  const std::string_view name = request.path().substr(request.path().rfind('/') + 1);
+  if (const lessons::Lesson* lesson = lessons::find_built_in(name)) return *lesson;
+  throw http::Error{404, fmt::format("no such lesson; there are: {}", lessons::built_in_names())};
+}
+
+// Reading the program, running it on a loop of its own and writing the reply all happen on a
+// lesson thread, so that nothing a program does can reach the server's loop.
+Task<http::Reply> run_lesson(ThreadPool& threads, Slots& slots, const http::Request& request,
+                             std::stop_token stop) {
+  const auto slot = slots.take();
+  http::Reply reply = http::error_reply(503, "the server shut down before this lesson ended");
+  const Callback work = [&] {
+    try {
+      const lessons::Lesson lesson = lesson_asked_for(request);
+      const lessons::Tally tally = lessons::run_repeatedly(lesson.program, lesson.runs, stop);
+      reply = {.body = lessons::to_json(lesson, tally)};
+    } catch (const lessons::ProgramError& error) {
+      if (!stop.stop_requested()) reply = http::error_reply(400, error.what());
+    }
+  };
+  co_await threads.run(work, stop);
+  co_return reply;
+}
+
+Task<http::Reply> list_lessons() {
+  static const std::string list = lessons::catalogue_json();
+  co_return http::Reply{.body = list};
+}
+
+}  // namespace
+
+void add_lesson_routes(http::Router& router, ThreadPool& lesson_threads) {
+  const auto slots = std::make_shared<Slots>(
+      lesson_threads.size(),
+      fmt::format("{} lessons are running, which is the limit (--max-lessons); try again shortly",
+                  lesson_threads.size()));
+  const auto handler = [&lesson_threads, slots](const http::Request& request,
+                                                std::stop_token stop) {
+    if (request.path() == "/lessons" && request.method != "POST") return list_lessons();
+    return run_lesson(lesson_threads, *slots, request, std::move(stop));
+  };
+  router.add({.path = "/lessons",
+              .reply_later = handler,
+              .takes_post = true,
+              .burns_cpu = true,
+              .max_body = kMaxProgramSize});
+  router.add({.path = "/lessons/{name}", .reply_later = handler, .burns_cpu = true});
+}
+
+}  // namespace looplab

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "handlers/lessons/program.h"
+
+// The built-in lessons. Their text is in lessons.json.
+
+namespace looplab::lessons {
+
+std::span<const Lesson> built_in_lessons();
+const Lesson* find_built_in(std::string_view name);
+std::string built_in_names();
+
+}  // namespace looplab::lessons

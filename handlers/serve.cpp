@@ -1,0 +1,92 @@
+#include "handlers/serve.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "common/descriptors.h"
+#include "common/text.h"
+#include "handlers/routes.h"
+#include "handlers/shutdown_signals.h"
+#include "server/http/server.h"
+#include "workers/jobs/file.h"
+
+namespace looplab {
+namespace {
+
+// Out of descriptors, libuv drops new clients without a word, so connections stay below that.
+std::size_t connections_that_fit(const ServeOptions& options) {
+  const std::size_t reserved = 24 + 6 * options.max_lessons;  // each lesson has a loop
+  const std::size_t descriptors = raise_descriptor_limit();
+  if (descriptors <= reserved) {
+    throw std::runtime_error{fmt::format(
+        "only {} files may be open, and serving needs more than {}; raise it with ulimit -n",
+        descriptors, reserved)};
+  }
+  const std::size_t fit = std::min(options.limits.max_connections, descriptors - reserved);
+  if (fit < options.limits.max_connections) {
+    fmt::print(stderr, "looplab: ulimit -n is {}, so at most {} connections\n", descriptors, fit);
+  }
+  return fit;
+}
+
+void announce(const Address& address) {
+  const std::string url = fmt::format("http://{}:{}", address.host(), address.port());
+  fmt::print("looplab is listening on {}\n", url);
+  std::fflush(stdout);
+  if (!address.is_loopback()) {
+    fmt::print(stderr, "\n{}",
+               wrapped("Warning: this address is not loopback, and there is no authentication. "
+                       "Anyone who can reach it can freeze this server, keep every core busy, "
+                       "fill its memory limit with bodies, and read its metrics and trace."));
+  }
+  fmt::print(stderr,
+             "\nOpen that address in a browser, or try:\n"
+             "  curl '{0}/spin/sync?ms=3000' &    # blocks the loop for 3 s\n"
+             "  curl {0}/health                   # waits, then says why\n"
+             "  curl '{0}/spin/worker?ms=3000' &  # the same work, off the loop\n"
+             "  curl {0}/stalls\n",
+             url);
+}
+
+}  // namespace
+
+void serve(ServeOptions options) {
+  // libuv 1.45 to 1.48 would send file I/O through io_uring, and hide what a full pool does to it.
+  setenv("UV_USE_IO_URING", "0", /*overwrite=*/0);
+  options.limits.max_connections = connections_that_fit(options);
+  const Address address = resolve(options.host, options.port).front();
+  const ScratchFile file{file_job_content()};
+
+  Loop loop;
+  monitor::Monitor monitor{loop};
+  Runtime runtime{loop, options.workers};
+  ThreadPool lesson_threads{loop, options.max_lessons, "lesson"};
+  http::Router router;
+  http::Server server{loop, router, address, options.limits};
+
+  add_health_routes(router, monitor, file);
+  add_job_routes(router, monitor, runtime, {file, options.max_json_depth}, options.max_waiting);
+  add_lesson_routes(router, lesson_threads);
+  if (!options.without_monitor) {
+    monitor.watch(options.stall_threshold);
+    server.observe([&monitor](const char* route, int status, Duration took) {
+      monitor.metrics.add_request(route, status, took);
+    });
+    add_monitor_routes(router, monitor, [&server] {
+      return monitor::ServerGauges{server.connection_count(), server.body_bytes_held()};
+    });
+    add_dashboard_route(router);
+  }
+
+  const auto shut_down = [&] {
+    fmt::print(stderr, "looplab: shutting down; jobs have {:g} s, or signal again to stop now\n",
+               to_seconds(options.grace));
+    server.shut_down(options.grace);
+  };
+  const ShutdownSignals signals{loop, shut_down};
+  announce(server.address());
+  loop.run();
+}
+
+}  // namespace looplab

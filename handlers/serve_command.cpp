@@ -1,0 +1,38 @@
+#include "handlers/serve_command.h"
+
+#include <memory>
+
+#include "handlers/serve.h"
+
+namespace looplab {
+
+cli::Action define_serve(cli::Flags& flags) {
+  const auto options = std::make_shared<ServeOptions>();
+  http::Limits& limits = options->limits;
+
+  flags.text("--host", options->host, "Address to listen on");
+  flags.number("--port", options->port, {0, 65535}, "Port to listen on; 0 picks a free one");
+  flags.number("--workers", options->workers, {1, 1024}, "Threads for the worker mode");
+  flags.number("--queue", options->max_waiting, {0, 1'000'000}, "Jobs waiting, per mode");
+  flags.duration("--stall-threshold", options->stall_threshold, "A turn this long is a stall");
+  flags.duration("--grace", options->grace, "How long jobs may run on after SIGTERM");
+  flags.toggle("--no-monitor", options->without_monitor, "Serve without measuring the loop");
+
+  flags.size("--max-head", limits.max_head, "Largest request head");
+  flags.duration("--head-timeout", limits.head_timeout, "Time to send a whole head");
+  flags.size("--max-body", limits.max_body, "Largest request body");
+  flags.duration("--body-timeout", limits.body_timeout, "Longest silence in a body or reply");
+  flags.size("--max-bodies", limits.max_bodies, "All bodies held at once");
+  flags.size("--max-unsent", limits.max_unsent, "All replies that clients have not taken");
+  flags.number("--max-json-depth", options->max_json_depth, {1, 4096}, "Deepest JSON nesting");
+  flags.number("--max-connections", limits.max_connections, {1, 1'000'000}, "Open connections");
+  flags.duration("--idle-timeout", limits.idle_timeout, "How long an idle connection is kept");
+  flags.number("--max-lessons", options->max_lessons, {1, 64}, "Lessons running at once");
+
+  return [options] {
+    serve(*options);
+    return cli::ExitStatus::ok;
+  };
+}
+
+}  // namespace looplab

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/http/limits.h"
+#include "server/loop/loop.h"
+
+namespace looplab::http {
+
+// The memory behind every request body. Giving 256 MiB back to the kernel in one go would stall
+// the loop, so discarded blocks are reused, or freed a few in each turn.
+class BodyStore {
+ public:
+  static constexpr std::size_t kBlockSize = 256 * kKiB;
+
+  explicit BodyStore(Loop& loop);
+  ~BodyStore();
+  BodyStore(const BodyStore&) = delete;
+  BodyStore& operator=(const BodyStore&) = delete;
+
+  std::size_t bytes_held() const { return bytes_held_; }
+
+ private:
+  friend class Body;
+
+  std::string take_block();
+  void discard(std::vector<std::string>& blocks);
+  void free_some();
+
+  Loop& loop_;
+  std::size_t bytes_held_ = 0;
+  std::vector<std::string> spare_;
+  std::optional<ImmediateId> freeing_;
+};
+
+// A request body as a row of blocks, so that growing never copies it. Every block but the last
+// is full, however the network cut the bytes up. It lives and dies on the loop's thread.
+class Body {
+ public:
+  explicit Body(BodyStore& store) : store_{&store} {}
+  Body(Body&& other) noexcept;
+  ~Body() { clear(); }
+
+  void append(std::string_view bytes);
+  void clear();
+
+  std::size_t size() const { return size_; }
+  std::span<const std::string> blocks() const { return blocks_; }
+  std::string joined() const;  // a copy: for small bodies, or off the loop
+
+ private:
+  BodyStore* store_;
+  std::vector<std::string> blocks_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace looplab::http

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "server/http/request.h"
+
+// The rules of RFC 9112 that llhttp does not enforce. If this server and a proxy in front of it
+// disagreed on where a request ends, one client's bytes could pass for another's request.
+// Each check throws an Error.
+
+namespace looplab::http {
+
+// Watches the bytes of one request that are not body: its head, chunk sizes and trailers.
+class LineChecker {
+ public:
+  void add(std::string_view bytes) noexcept;
+  void body_came() noexcept { run_length_ = 0; }
+  void check(std::size_t max_head) const;
+
+  bool started() const { return started_; }
+
+ private:
+  enum class Fault : std::uint8_t { none, line_end, line_start, not_http, other_version };
+
+  void end_request_line() noexcept;
+
+  std::uint64_t request_line_tail_ = 0;  // its last eight bytes
+  std::size_t run_length_ = 0;           // bytes since the start or the last piece of body
+  char previous_ = '\n';
+  bool started_ = false;
+  bool in_request_line_ = true;
+  Fault fault_ = Fault::none;
+};
+
+void check_head(const Request& request);
+void check_trailers(const Headers& trailers);
+
+}  // namespace looplab::http

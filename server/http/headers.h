@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace looplab::http {
+
+// Header fields, built from the fragments that the parser delivers. They share one string, so a
+// head of ten thousand tiny fields takes no more memory than it took to send.
+class Headers {
+ public:
+  void add_to_name(std::string_view fragment);
+  void end_name() { text_ += ':'; }
+  void add_to_value(std::string_view fragment) { text_ += fragment; }
+  void end_value();
+
+  // Look-ups take a lower-case name. `get` gives the first value, or nothing.
+  std::string_view get(std::string_view name) const;
+  std::size_t count(std::string_view name) const;
+  bool is(std::string_view name, std::string_view value_in_any_case) const;
+
+  void clear() { text_.clear(); }
+  std::size_t capacity() const { return text_.capacity(); }
+
+ private:
+  std::size_t find_value(std::string_view name, std::size_t from) const;
+
+  std::string text_;  // "name:value\n" for each field
+};
+
+}  // namespace looplab::http

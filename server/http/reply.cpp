@@ -1,0 +1,91 @@
+#include "server/http/reply.h"
+
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "common/json.h"
+
+namespace looplab::http {
+namespace {
+
+std::string_view reason_phrase(int status) {
+  switch (status) {
+    // clang-format off
+    case 200: return "OK";
+    case 400: return "Bad Request";
+    case 403: return "Forbidden";
+    case 404: return "Not Found";
+    case 405: return "Method Not Allowed";
+    case 408: return "Request Timeout";
+    case 413: return "Content Too Large";
+    case 417: return "Expectation Failed";
+    case 431: return "Request Header Fields Too Large";
+    case 500: return "Internal Server Error";
+    case 503: return "Service Unavailable";
+    case 505: return "HTTP Version Not Supported";
+    default: return "";  // the phrase is optional
+      // clang-format on
+  }
+}
+
+// Formatted once a second rather than once a reply.
+std::string_view http_date() {
+  thread_local std::time_t formatted_at = 0;
+  thread_local char text[sizeof "Sun, 06 Nov 1994 08:49:37 GMT"];
+  const std::time_t now = std::time(nullptr);
+  if (std::exchange(formatted_at, now) != now) {
+    std::tm parts{};
+    std::strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &parts));
+  }
+  return {text, sizeof text - 1};
+}
+
+template <class... Pieces>
+void append(std::string& output, const Pieces&... pieces) {
+  (output.append(std::string_view{pieces}), ...);
+}
+
+}  // namespace
+
+void Reply::add_header(std::string_view name, std::string_view value) {
+  append(extra_headers, name, ": ", value, "\r\n");
+}
+
+Reply error_reply(int status, std::string_view message) {
+  Reply reply{status, fmt::format("{{\"error\": {}}}\n", json_string(message))};
+  if (status == 503) reply.add_header("Retry-After", "1");
+  return reply;
+}
+
+Reply reply_to_current_exception() {
+  try {
+    throw;
+  } catch (const Error& refusal) {
+    return error_reply(refusal.status, refusal.what());
+  } catch (const JsonError& bad) {
+    return {400, fmt::format("{{\"error\": {}, \"offset\": {}}}\n", json_string(bad.what()),
+                             bad.offset)};
+  } catch (const std::exception& failure) {
+    return error_reply(500, fmt::format("the server failed at this request: {}", failure.what()));
+  } catch (...) {
+    return error_reply(500, "the server failed at this request");
+  }
+}
+
+void append_reply(std::string& output, const Reply& reply, ReplyFraming framing) {
+  append(output, "HTTP/1.1 ", fmt::format_int{reply.status}.c_str(), " ",
+         reason_phrase(reply.status), "\r\nDate: ", http_date(),
+         "\r\nCache-Control: no-store\r\nContent-Type: ", reply.content_type,
+         "\r\nContent-Length: ", fmt::format_int{reply.body.size()}.c_str(), "\r\n",
+         reply.extra_headers);
+  if (!framing.keep_alive) {
+    output += "Connection: close\r\n";
+  } else if (framing.is_http_1_0) {
+    output += "Connection: keep-alive\r\n";
+  }
+  output += "\r\n";
+  if (!framing.head_only) output += reply.body;
+}
+
+}  // namespace looplab::http

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "server/http/body.h"
+#include "server/http/headers.h"
+
+namespace looplab::http {
+
+struct Request {
+  std::string_view path() const { return std::string_view{target}.substr(0, target.find('?')); }
+
+  std::string_view query() const {
+    const std::size_t mark = target.find('?');
+    return mark == std::string::npos ? "" : std::string_view{target}.substr(mark + 1);
+  }
+
+  Body body;
+  std::string_view method;
+  std::string target;
+  Headers headers;
+  bool is_http_1_0 = false;
+  bool keep_alive = false;
+  int socket = -1;  // the descriptor it came on; open until the handler first waits
+};
+
+}  // namespace looplab::http

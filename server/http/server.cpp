@@ -1,0 +1,66 @@
+#include "server/http/server.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "server/http/connection.h"
+#include "server/loop/awaitables.h"
+
+namespace looplab::http {
+namespace {
+
+constexpr Duration kSweepPeriod = 100ms;
+constexpr Duration kTimeToReadLastReplies = 1s;
+
+// Well below the connection limit, so that a new client is read before it could be the one that
+// has waited longest.
+std::size_t clients_per_turn(const Limits& limits) {
+  return std::clamp<std::size_t>(limits.max_connections / 4, 1, 64);
+}
+
+}  // namespace
+
+Server::Server(Loop& loop, const Router& router, const Address& address, const Limits& limits)
+    : context_{loop, router, limits},
+      listener_{loop, address, clients_per_turn(limits),
+                [this](uv_stream_t* listener) { accept(listener); }},
+      next_sweep_{loop.set_timeout(kSweepPeriod, [this] { sweep(); })} {}
+
+void Server::accept(uv_stream_t* listener) {
+  ConnectionTable& connections = context_.connections;
+  const std::size_t limit = context_.limits.max_connections;
+  const bool has_room = connections.size() < limit || connections.close_longest_waiting();
+  Connection& connection = Connection::accept(context_, listener);
+  if (has_room) return;
+  connection.refuse(error_reply(
+      503, fmt::format("all {} connections are busy (--max-connections); try again", limit)));
+}
+
+void Server::sweep() {
+  const bool finished = context_.connections.enforce_limits();
+  next_sweep_ = context_.loop.set_timeout(finished ? kSweepPeriod : 1ms, [this] { sweep(); });
+}
+
+Task<> Server::shut_down(Duration grace) {
+  const auto no_handlers = [this] { return context_.handlers_running == 0; };
+  const auto no_connections = [this] { return context_.connections.size() == 0; };
+  context_.shutting_down = true;
+  listener_.close();
+
+  co_await wait_until(no_handlers, grace);
+  for (const auto& connection : context_.connections.all()) connection->stop_handler();
+  co_await wait_until(no_handlers, Duration::max());
+
+  for (const auto& connection : context_.connections.all()) connection->hang_up();
+  co_await wait_until(no_connections, kTimeToReadLastReplies);
+  for (const auto& connection : context_.connections.all()) connection->close();
+  context_.loop.clear_timer(next_sweep_);
+}
+
+Task<> Server::wait_until(std::function<bool()> condition, Duration at_most) {
+  const Instant began = Clock::now();
+  while (!condition() && Clock::now() - began < at_most) co_await timeout(context_.loop, 2ms);
+}
+
+}  // namespace looplab::http

@@ -1,0 +1,147 @@
+#include "server/loop/socket.h"
+
+#include <netinet/tcp.h>
+#include <poll.h>
+
+#include <string>
+
+namespace looplab {
+namespace {
+
+// Owners finish with the bytes before the next read, so all of a loop's sockets share one buffer.
+constexpr unsigned kReadSize = 64 * 1024;
+thread_local char read_buffer[kReadSize];
+
+uv_buf_t as_buffer(std::string_view bytes) {
+  return uv_buf_init(const_cast<char*>(bytes.data()), static_cast<unsigned>(bytes.size()));
+}
+
+}  // namespace
+
+struct Socket::Write {
+  uv_write_t request;  // first, so that the callback can find the bytes
+  std::string bytes;
+};
+
+Socket::Socket(Loop& loop, Owner& owner)
+    : loop_{loop}, owner_{owner}, tcp_{loop.uv(), this, uv_tcp_init} {}
+
+void Socket::accept_from(uv_stream_t* listener) {
+  check_uv(uv_accept(listener, tcp_.stream()), "cannot accept a connection");
+  start();
+}
+
+void Socket::connect_to(const Address& address) {
+  const auto on_connect = [](uv_connect_t* raw, int status) {
+    const std::unique_ptr<uv_connect_t> request{raw};
+    auto* self = owner_of<Socket>(request->handle);
+    if (!self) return;
+    self->loop_.enter(Phase::poll, nullptr, [&] {
+      if (status < 0) return self->owner_.on_error(status);
+      self->start();
+      self->owner_.on_connected();
+    });
+  };
+  auto request = std::make_unique<uv_connect_t>();
+  check_uv(uv_tcp_connect(request.get(), tcp_.get(), address.get(), on_connect), "cannot connect");
+  std::ignore = request.release();
+}
+
+void Socket::start() {
+  uv_tcp_nodelay(tcp_.get(), 1);
+  set_reading(true);
+}
+
+void Socket::set_reading(bool reading) {
+  if (!tcp_ || std::exchange(reading_, reading) == reading) return;
+  if (!reading) {
+    uv_read_stop(tcp_.stream());
+    return;
+  }
+  // After a full read libuv would read up to 31 more times before anyone else had a turn.
+  // Offering no buffer ends that run, and the next poll brings this socket back.
+  const auto offer_buffer = [](uv_handle_t* handle, std::size_t, uv_buf_t* buffer) {
+    const bool give_way = std::exchange(owner_of<Socket>(handle)->had_full_read_, false);
+    *buffer = uv_buf_init(read_buffer, give_way ? 0 : kReadSize);
+  };
+  uv_read_start(tcp_.stream(), offer_buffer,
+                [](uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
+                  owner_of<Socket>(stream)->on_read(count, buffer->base);
+                });
+}
+
+void Socket::on_read(ssize_t count, const char* bytes) {
+  if (count == 0 || count == UV_ENOBUFS) return;
+  had_full_read_ = count == kReadSize;
+  loop_.enter(Phase::poll, nullptr, [&] {
+    if (count > 0) {
+      owner_.on_bytes({bytes, static_cast<std::size_t>(count)});
+    } else if (count == UV_EOF) {
+      owner_.on_end();
+    } else {
+      owner_.on_error(static_cast<int>(count));
+    }
+  });
+}
+
+void Socket::write(std::string_view bytes) {
+  if (!tcp_ || bytes.empty()) return;
+  uv_buf_t buffer = as_buffer(bytes);
+  // An error here comes up again in the queued write, which reports it through its callback.
+  const int sent = uv_try_write(tcp_.stream(), &buffer, 1);
+  if (sent > 0) bytes.remove_prefix(sent);
+  if (bytes.empty()) return;
+
+  const auto on_write = [](uv_write_t* request, int status) {
+    const std::unique_ptr<Write> write{reinterpret_cast<Write*>(request)};
+    auto* self = owner_of<Socket>(request->handle);
+    if (self) self->on_written(write->bytes.size(), status);
+  };
+  auto write = std::make_unique<Write>();
+  write->bytes = bytes;
+  buffer = as_buffer(write->bytes);
+  check_uv(uv_write(&write->request, tcp_.stream(), &buffer, 1, on_write), "cannot write");
+  bytes_held_ += write.release()->bytes.size();
+}
+
+void Socket::on_written(std::size_t count, int status) {
+  bytes_held_ -= count;
+  loop_.enter(Phase::pending, nullptr, [&] {
+    if (status < 0) {
+      owner_.on_error(status);
+    } else if (!congested()) {
+      owner_.on_drained();
+    }
+  });
+}
+
+void Socket::finish_writing() {
+  if (!tcp_) return;
+  auto request = std::make_unique<uv_shutdown_t>();
+  const auto free_request = [](uv_shutdown_t* done, int) { delete done; };
+  if (uv_shutdown(request.get(), tcp_.stream(), free_request) == 0) std::ignore = request.release();
+}
+
+bool Socket::has_unread_input() const { return reading_ && poll_now(POLLIN); }
+
+bool Socket::peer_has_closed() const { return poll_now(POLLRDHUP); }
+
+bool Socket::poll_now(short events) const {
+  pollfd query{.fd = descriptor(), .events = events};
+  return poll(&query, 1, 0) > 0;
+}
+
+int Socket::descriptor() const {
+  int descriptor = -1;
+  if (tcp_) uv_fileno(tcp_.base(), &descriptor);
+  return descriptor;
+}
+
+Duration time_since_last_data(int descriptor) {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return std::chrono::milliseconds{info.tcpi_last_data_recv};
+}
+
+}  // namespace looplab

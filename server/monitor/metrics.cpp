@@ -1,0 +1,138 @@
+#include "server/monitor/metrics.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace looplab::monitor {
+namespace {
+
+constexpr Duration kUtilisationWindow = 5s;
+
+std::string route_label(const char* route) {
+  return fmt::format("route=\"{}\"", route ? route : "(not running)");
+}
+
+}  // namespace
+
+// Prometheus's text format. Label values are the server's own strings, with nothing to escape.
+class Metrics::Writer {
+ public:
+  void family(std::string_view name, std::string_view type, std::string_view help) {
+    name_ = name;
+    fmt::format_to(std::back_inserter(text), "# HELP looplab_{0} {1}\n# TYPE looplab_{0} {2}\n",
+                   name, help, type);
+  }
+
+  void sample(auto value, std::string_view labels = "", std::string_view suffix = "") {
+    fmt::format_to(std::back_inserter(text), "looplab_{}{}", name_, suffix);
+    if (!labels.empty()) fmt::format_to(std::back_inserter(text), "{{{}}}", labels);
+    fmt::format_to(std::back_inserter(text), " {}\n", value);
+  }
+
+  void histogram(const Distribution& distribution, const std::string& labels = "") {
+    const std::string prefix = labels.empty() ? "" : labels + ",";
+    for (std::size_t i = 0; i < kBucketBounds.size(); ++i) {
+      const std::string bound = fmt::format("{}le=\"{}\"", prefix, to_seconds(kBucketBounds[i]));
+      sample(distribution.at_most[i], bound, "_bucket");
+    }
+    sample(distribution.count, prefix + "le=\"+Inf\"", "_bucket");
+    sample(distribution.sum_seconds, labels, "_sum");
+    sample(distribution.count, labels, "_count");
+  }
+
+  std::string text;
+
+ private:
+  std::string_view name_;
+};
+
+void Metrics::add_turn(Instant began, Instant ended) {
+  turns_.add(ended - began);
+  latest_ = {ended, latest_.busy + (ended - began)};
+  if (ended - next_window_start_.at >= kUtilisationWindow) {
+    window_start_ = std::exchange(next_window_start_, latest_);
+  }
+}
+
+void Metrics::add_stall(const Stall& stall) {
+  ++stalls_;
+  for (const Share& share : stall.shares) routes_[share.route].blocked += share.time;
+}
+
+void Metrics::add_suspension(Duration length) { turns_.add(length); }
+
+void Metrics::add_request(const char* route, int status, Duration took) {
+  RouteMetrics& metrics = routes_[route];
+  metrics.durations.add(took);
+  ++metrics.statuses[status];
+}
+
+std::string Metrics::to_prometheus(ServerGauges gauges) const {
+  Writer out;
+  write_loop(out);
+  write_requests(out);
+  write_modes(out);
+  out.family("connections", "gauge", "Open client connections.");
+  out.sample(gauges.connections);
+  out.family("request_body_bytes", "gauge", "Bytes of request bodies held now.");
+  out.sample(gauges.body_bytes);
+  return std::move(out.text);
+}
+
+void Metrics::write_loop(Writer& out) const {
+  const Duration elapsed = latest_.at - started_;
+  out.family("loop_delay_seconds", "histogram",
+             "How long a request would wait for the loop to poll, taken once per millisecond.");
+  out.histogram(turns_.as_delay(elapsed));
+  out.family("loop_busy_seconds_total", "counter", "Time the loop spent in callbacks.");
+  out.sample(to_seconds(latest_.busy));
+  out.family("loop_idle_seconds_total", "counter", "Time the loop spent polling for I/O.");
+  out.sample(to_seconds(elapsed - latest_.busy));
+  out.family("loop_utilization_ratio", "gauge", "The busy share of the last 5 to 10 seconds.");
+  out.sample(to_seconds(latest_.busy - window_start_.busy) /
+             to_seconds(std::max<Duration>(latest_.at - window_start_.at, 1ns)));
+  out.family("loop_stalls_total", "counter", "Times the loop did not poll for the threshold.");
+  out.sample(stalls_);
+  out.family("loop_blocked_seconds_total", "counter", "Time in stalls, by the route that ran.");
+  for (const auto& [route, metrics] : routes_) {
+    out.sample(to_seconds(metrics.blocked), route_label(route));
+  }
+}
+
+void Metrics::write_requests(Writer& out) const {
+  out.family("requests_total", "counter", "Requests ended. Status 499: the client left first.");
+  for (const auto& [route, metrics] : routes_) {
+    for (const auto& [status, count] : metrics.statuses) {
+      out.sample(count, fmt::format("{},status=\"{}\"", route_label(route), status));
+    }
+  }
+  out.family("request_duration_seconds", "histogram",
+             "From a request being read to its reply. Time spent unread is in the loop delay.");
+  for (const auto& [route, metrics] : routes_) {
+    if (!metrics.statuses.empty()) out.histogram(metrics.durations.by_count(), route_label(route));
+  }
+}
+
+void Metrics::write_modes(Writer& out) const {
+  const auto label = [](std::string_view name) { return fmt::format("mode=\"{}\"", name); };
+  const auto each_mode = [&](auto ModeMetrics::*field) {
+    for (const auto& [name, mode] : modes_) out.sample(std::uint64_t{mode.*field}, label(name));
+  };
+  out.family("mode_threads", "gauge", "Threads that a mode has besides the loop.");
+  each_mode(&ModeMetrics::threads);
+  out.family("jobs_unfinished", "gauge", "Jobs queued or running.");
+  each_mode(&ModeMetrics::unfinished);
+  out.family("queue_depth", "gauge", "Jobs that have not taken their first step.");
+  each_mode(&ModeMetrics::queued);
+  out.family("jobs_finished_total", "counter", "Jobs that ran to a result or an error.");
+  each_mode(&ModeMetrics::finished);
+  out.family("jobs_rejected_total", "counter", "Jobs refused because the queue was full.");
+  each_mode(&ModeMetrics::rejected);
+  out.family("jobs_cancelled_total", "counter", "Jobs stopped by a departure or a shutdown.");
+  each_mode(&ModeMetrics::cancelled);
+  out.family("queue_wait_seconds", "histogram", "How long jobs stayed queued.");
+  for (const auto& [name, mode] : modes_) out.histogram(mode.queue_wait.by_count(), label(name));
+}
+
+}  // namespace looplab::monitor

@@ -1,0 +1,51 @@
+#include "server/monitor/monitor.h"
+
+#include "server/loop/socket.h"
+
+namespace looplab::monitor {
+namespace {
+
+// The loop reads whatever queued up behind a stall well within this time of its end.
+constexpr Duration kCatchUpTime = 100ms;
+// The kernel dates an arrival to its scheduler tick, so a shorter wait may be no wait at all.
+constexpr Duration kShortestWait = 5ms;
+
+}  // namespace
+
+void Monitor::watch(Duration stall_threshold) {
+  meter_.emplace(stall_threshold);
+  loop_.observe(this);
+}
+
+Wait Monitor::wait_of_request_on(int socket) {
+  const std::optional<Stall> ongoing = meter_->stall_until(loop_.settled_at());
+  // With no stall nearby the answer is known, and costs no system call.
+  if (!ongoing && loop_.settled_at() - stalls.last_ended() > kCatchUpTime) return {};
+  const Wait wait = stalls.wait_since(Clock::now() - time_since_last_data(socket), ongoing);
+  return wait.time < kShortestWait ? Wait{} : wait;
+}
+
+void Monitor::turn_began(Instant at) {
+  if (std::optional<Stall> suspension = meter_->begin_turn(at)) {
+    metrics.add_suspension(suspension->duration);
+    record(std::move(*suspension));
+  }
+}
+
+void Monitor::time_spent(const char* route, Instant from, Instant to) {
+  meter_->add_time(route, to - from);
+  trace.add_loop_time(route, from, to);
+}
+
+void Monitor::turn_ended(Instant at) {
+  metrics.add_turn(meter_->turn_began(), at);
+  if (std::optional<Stall> stall = meter_->stall_until(at)) record(std::move(*stall));
+  meter_->end_turn(at);
+}
+
+void Monitor::record(Stall stall) {
+  metrics.add_stall(stall);
+  stalls.add(std::move(stall));
+}
+
+}  // namespace looplab::monitor

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "server/loop/clock.h"
+
+namespace looplab::monitor {
+
+// Stands in for a route where the loop worked for no request, as in accepting connections.
+inline constexpr char kServerWork[] = "(server)";
+
+struct Share {
+  const char* route;  // null for time in which the process was not running
+  Duration time;
+};
+
+// A stretch in which the loop did not poll for I/O.
+struct Stall {
+  Instant ended() const { return began + duration; }
+
+  Instant began;
+  Duration duration{};
+  Duration cpu{};
+  const char* route = nullptr;  // that of the largest share
+  std::vector<Share> shares;    // they add up to `duration`
+};
+
+}  // namespace looplab::monitor

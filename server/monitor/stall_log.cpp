@@ -1,0 +1,54 @@
+#include "server/monitor/stall_log.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <map>
+
+namespace looplab::monitor {
+namespace {
+
+std::string rfc3339(Instant at) {
+  const auto wall = std::chrono::system_clock::now() - (Clock::now() - at);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(wall)),
+                     wall.time_since_epoch() / 1ms % 1000);
+}
+
+}  // namespace
+
+void StallLog::add(Stall stall) {
+  last_ended_ = stall.ended();
+  history_.add(std::move(stall));
+}
+
+Wait StallLog::wait_since(Instant arrival, const std::optional<Stall>& ongoing) const {
+  Wait wait;
+  std::map<const char*, Duration> by_route;
+  const auto add_overlap = [&](const Stall& stall) {
+    const Duration overlap = stall.ended() - std::max(arrival, stall.began);
+    wait.time += overlap;
+    by_route[stall.route] += overlap;
+    if (by_route[stall.route] > by_route[wait.blocked_by]) wait.blocked_by = stall.route;
+  };
+  if (ongoing && ongoing->ended() > arrival) add_overlap(*ongoing);
+  for (auto stall = stalls().rbegin(); stall != stalls().rend(); ++stall) {
+    if (stall->ended() <= arrival) break;
+    add_overlap(*stall);
+  }
+  return wait;
+}
+
+std::string StallLog::to_json() const {
+  std::string json = "{\"stalls\": [";
+  for (auto stall = stalls().rbegin(); stall != stalls().rend(); ++stall) {
+    json +=
+        fmt::format(R"({}  {{"at": "{}", "duration_ms": {:.1f}, "cpu_ms": {:.1f}, "route": {}}})",
+                    json.ends_with('[') ? "\n" : ",\n", rfc3339(stall->began),
+                    to_ms(stall->duration), to_ms(stall->cpu), route_json(stall->route));
+  }
+  return json + (json.ends_with('[') ? "]}\n" : "\n]}\n");
+}
+
+std::string route_json(const char* route) { return route ? fmt::format("\"{}\"", route) : "null"; }
+
+}  // namespace looplab::monitor

@@ -1,0 +1,119 @@
+#include "server/monitor/trace.h"
+
+#include <fmt/format.h>
+
+#include "server/loop/awaitables.h"
+
+namespace looplab::monitor {
+namespace {
+
+// A route's spans closer than this are merged, so that a flood of requests keeps some history.
+constexpr Duration kResolution = 50us;
+constexpr Duration kSlice = 300us;
+constexpr int kStallTrack = 0;
+
+}  // namespace
+
+class Trace::Writer {
+ public:
+  explicit Writer(Instant origin) : origin_{origin} {}
+
+  void name_track(int track, std::string_view name) {
+    event(R"("ph":"M","name":"thread_name","tid":{},"args":{{"name":"{}"}})", track, name);
+  }
+
+  void span(int track, std::string_view category, const char* name, Instant from, Instant to) {
+    event(R"("ph":"X","cat":"{}","name":"{}","tid":{},"ts":{},"dur":{})", category, name, track,
+          micros(from), micros(to) - micros(from));
+  }
+
+  // Requests overlap, so each is an async event with its stages nested inside.
+  void request(std::uint64_t number, const JobRecord& job) {
+    const auto edge = [&](char phase, std::string_view name, Instant at) {
+      event(R"("ph":"{}","cat":"request","name":"{}","id":{},"tid":{},"ts":{})", phase, name,
+            number, kLoopTrack, micros(at));
+    };
+    const auto stage = [&](std::string_view name, Instant from, Instant to) {
+      edge('b', name, from);
+      edge('e', name, to);
+    };
+    event(R"("ph":"b","cat":"request","name":"{}","id":{},"tid":{},"ts":{},)"
+          R"("args":{{"outcome":"{}"}})",
+          job.route, number, kLoopTrack, micros(job.accepted), job.outcome);
+    stage("wait", job.accepted, job.started);
+    stage("run", job.started, job.stopped);
+    stage("hand-back", job.stopped, job.handed_back);
+    edge('e', job.route, job.handed_back);
+    if (job.track != kLoopTrack) span(job.track, "job", job.route, job.started, job.stopped);
+  }
+
+  std::string finish() {
+    fmt::format_to(std::back_inserter(json_), "\n], \"otherData\": {{\"now_us\": {}}}}}\n",
+                   micros(Clock::now()));
+    return std::move(json_);
+  }
+
+ private:
+  template <class... Values>
+  void event(fmt::format_string<Values...> fields, Values&&... values) {
+    json_ += ",\n{\"pid\":1,";
+    json_ += fmt::format(fields, std::forward<Values>(values)...);
+    json_ += '}';
+  }
+
+  std::int64_t micros(Instant at) const { return (at - origin_) / 1us; }
+
+  Instant origin_;
+  std::string json_ = R"({"displayTimeUnit": "ms", "traceEvents": [)"
+                      "\n"
+                      R"({"pid":1,"ph":"M","name":"process_name","args":{"name":"looplab"}})";
+};
+
+void Trace::add_loop_time(const char* route, Instant from, Instant to) {
+  if (!route && to - from < kResolution) return;
+  if (!route) route = kServerWork;
+  Span* newest = loop_spans_.newest();
+  if (newest && newest->route == route && from - newest->to < kResolution) {
+    newest->to = to;
+  } else {
+    loop_spans_.add({route, from, to});
+  }
+}
+
+int Trace::track_of(int thread_id, std::string_view mode) {
+  if (!tracks_.contains(thread_id)) {
+    const int number = kLoopTrack + 1 + static_cast<int>(tracks_.size());
+    tracks_[thread_id] = {number, fmt::format("{} {}", mode, ++threads_seen_[mode])};
+  }
+  return tracks_[thread_id].number;
+}
+
+Task<std::string> Trace::to_json(Loop& loop, std::deque<Stall> stalls, Duration last) const {
+  const Instant since = Clock::now() - std::min(last, Clock::now() - started_);
+  const std::deque<Span> spans = loop_spans_.items();
+  const std::deque<NumberedJob> jobs = jobs_.items();
+
+  Writer out{started_};
+  out.name_track(kStallTrack, "stalls");
+  out.name_track(kLoopTrack, "loop");
+  for (const auto& [thread_id, track] : tracks_) out.name_track(track.number, track.name);
+  for (const Stall& stall : stalls) {
+    const char* name = stall.route ? stall.route : "(not running)";
+    if (stall.ended() >= since) out.span(kStallTrack, "stall", name, stall.began, stall.ended());
+  }
+
+  const auto slice_is_over = [&loop] { return Clock::now() - loop.settled_at() > kSlice; };
+  for (const Span& span : spans) {
+    if (span.to < since) continue;
+    out.span(kLoopTrack, "loop", span.route, span.from, span.to);
+    if (slice_is_over()) co_await immediate(loop);
+  }
+  for (const NumberedJob& each : jobs) {
+    if (each.job.handed_back < since) continue;
+    out.request(each.number, each.job);
+    if (slice_is_over()) co_await immediate(loop);
+  }
+  co_return out.finish();
+}
+
+}  // namespace looplab::monitor

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "server/monitor/stall.h"
+#include "server/monitor/watchdog.h"
+
+namespace looplab::monitor {
+
+// Times the loop's turns, and for a long one works out whose fault it was.
+class TurnMeter {
+ public:
+  explicit TurnMeter(Duration stall_threshold);
+
+  // Returns a stall if the process was suspended while the loop slept before this turn.
+  std::optional<Stall> begin_turn(Instant at);
+  void working_for(const char* route) { watchdog_.working_for(route); }
+  void add_time(const char* route, Duration time);
+  void end_turn(Instant at);
+
+  Instant turn_began() const { return turn_began_; }
+
+  // The current turn up to `now`, if that is long enough to be a stall.
+  std::optional<Stall> stall_until(Instant now);
+
+ private:
+  Duration time_not_running(Duration wall, Duration cpu, Instant now);
+
+  const Duration threshold_;
+  Watchdog watchdog_;
+  Instant turn_began_ = Clock::now();
+  Instant previous_turn_ended_ = turn_began_;
+  std::vector<Share> shares_;
+
+  // The running totals as this turn began.
+  Duration asleep_before_{};
+  Duration absent_before_{};
+
+  // Reading a thread's CPU clock is a system call, so a reading serves several short turns.
+  Duration cpu_reading_;
+  Duration busy_since_reading_{};
+  int turns_since_reading_ = 0;
+};
+
+}  // namespace looplab::monitor

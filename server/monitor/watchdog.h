@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <thread>
+
+#include "server/loop/clock.h"
+
+namespace looplab::monitor {
+
+// A thread that looks at the loop from outside, for three things that a stalled loop cannot tell
+// about itself: that it is still stalled, that it is asleep in a system call, and that the whole
+// process was not running at all. Construct and call it on the loop's thread.
+class Watchdog {
+ public:
+  static constexpr Duration kPeriod = 10ms;
+
+  struct Absence {
+    Duration length{};
+    Instant ended;
+  };
+
+  Watchdog();
+
+  void turn_began(Instant at);
+  void working_for(const char* route) { route_.store(route, std::memory_order_relaxed); }
+  void turn_ended() { turn_began_.store(kIdle, std::memory_order_relaxed); }
+
+  // Running totals. Both are sampled, so they are good to about one period.
+  Duration time_asleep_in_turns() const { return asleep_.load(std::memory_order_relaxed); }
+  Absence absences_until(Instant now);
+
+ private:
+  static constexpr Instant kIdle = Instant::max();
+
+  void watch(const std::stop_token& stop);
+  void note_running(Instant now);
+  bool loop_is_asleep() const;
+
+  const std::string loop_stat_path_;
+  std::atomic<Instant> turn_began_ = kIdle;
+  std::atomic<const char*> route_ = nullptr;
+  std::atomic<Duration> asleep_{};
+  std::atomic<Instant> last_seen_running_ = Clock::now();
+  std::atomic<Duration::rep> absent_ = 0;
+  std::atomic<Instant> absence_ended_{};
+  std::jthread thread_;  // last, so that it starts after the rest and stops before it
+};
+
+}  // namespace looplab::monitor

@@ -1,0 +1,4 @@
+looplab_layer(jobs
+              SOURCES file.cpp json.cpp json_input.cpp pbkdf2.cpp spin.cpp
+              USES common
+              LIBRARIES OpenSSL::Crypto)
