@@ -32,9 +32,10 @@ add_subdirectory(workers/jobs)
 add_subdirectory(workers)
 add_subdirectory(handlers/lessons)
 add_subdirectory(handlers)
+add_subdirectory(loadtests)
 
 add_executable(looplab main.cpp)
-target_link_libraries(looplab PRIVATE looplab_handlers)
+target_link_libraries(looplab PRIVATE looplab_handlers looplab_loadtests)
 
 if(LOOPLAB_TESTS)
   enable_testing()

@@ -70,6 +70,20 @@ void Flags::duration(const std::string& name, std::chrono::nanoseconds& value,
       ->default_str(describe(static_cast<double>(value.count()), kTimeUnits));
 }
 
+void Flags::whole_seconds(const std::string& name, std::chrono::seconds& value,
+                          const std::string& help) {
+  const auto store = [&value, name](const std::string& text) {
+    const bool is_bare = text.find_first_not_of("0123456789.") == std::string::npos;
+    const std::chrono::nanoseconds given{
+        parse(name, is_bare ? text + "s" : text, kTimeUnits, "5s")};
+    value = std::chrono::floor<std::chrono::seconds>(given);
+    if (value != given) throw CLI::ValidationError(name, "wrk runs for whole seconds only");
+  };
+  app_.add_option_function<std::string>(name, store, help)
+      ->type_name("TIME")
+      ->default_str(fmt::format("{}s", value.count()));
+}
+
 void Flags::size(const std::string& name, std::size_t& value, const std::string& help) {
   const auto store = [&value, name](const std::string& text) {
     value = parse(name, text, kSizeUnits, "64KiB or 256MiB");

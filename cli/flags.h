@@ -30,6 +30,9 @@ class Flags {
   // "250us", "50ms", "1.5s", "2m". A bare number is refused: it could mean any of them.
   void duration(const std::string& name, std::chrono::nanoseconds& value, const std::string& help);
 
+  // As wrk takes them: "5", "5s", "2m".
+  void whole_seconds(const std::string& name, std::chrono::seconds& value, const std::string& help);
+
   // "512", "64KiB", "256MiB", "1GiB"; K, M and G, alone or with B, mean the same.
   void size(const std::string& name, std::size_t& value, const std::string& help);
 

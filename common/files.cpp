@@ -50,6 +50,26 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
   throw failure("write", path, code);
 }
 
+void check_can_write(const std::filesystem::path& path) {
+  const std::filesystem::path directory = std::filesystem::absolute(path).parent_path();
+  std::error_code error;
+  std::filesystem::create_directories(directory, error);
+  if (error) throw failure("write", path, error.value());
+  if (std::filesystem::is_directory(path)) throw failure("write", path, EISDIR);
+  const std::filesystem::path& written = std::filesystem::is_other(path) ? path : directory;
+  if (access(written.c_str(), W_OK) != 0) throw failure("write", path, errno);
+}
+
+void check_differs(const std::filesystem::path& path, const std::filesystem::path& other) {
+  const auto resolved = [](const std::filesystem::path& given) {
+    std::error_code not_a_plain_file;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(given), not_a_plain_file);
+  };
+  if (path.empty() || other.empty() || resolved(path) != resolved(other)) return;
+  throw std::runtime_error{
+      fmt::format("{} is named twice; writing it would lose the other", path.string())};
+}
+
 ScratchFile::ScratchFile(std::string_view content) : size_{content.size()} {
   std::string name = std::filesystem::temp_directory_path() / "looplab-XXXXXX";
   descriptor_ = mkostemp(name.data(), O_CLOEXEC);

@@ -13,6 +13,11 @@ std::string read_whole_file(const std::filesystem::path& path);
 // A reader, or a crash, finds the old content or the new, and never part of either.
 void write_file_atomically(const std::filesystem::path& path, std::string_view content);
 
+// For an output, before the work that fills it: makes its directory, and throws if it cannot be
+// written or would replace the file `other`.
+void check_can_write(const std::filesystem::path& path);
+void check_differs(const std::filesystem::path& path, const std::filesystem::path& other);
+
 // A temporary file without a name, so that it is gone however the process ends.
 class ScratchFile {
  public:

@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "loadtests/commands.h"
+#include "loadtests/measure/round.h"
+#include "loadtests/report/result_report.h"
+#include "loadtests/results/judgement.h"
+#include "loadtests/results/result_file.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr const char* kRuns[] = {kIdleRun, "sync", "microtask", "sliced", "pool", "worker"};
+
+struct Options {
+  std::string job = "pbkdf2";
+  std::size_t connections = 8;
+  std::chrono::seconds duration = 4s;
+  std::string out = "looplab-demo";
+};
+
+// The query that makes a job take some tens of milliseconds.
+std::string query_for(const std::string& job) {
+  if (job == "spin") return "?ms=50";
+  if (job == "pbkdf2" || job == "json" || job == "file") return "";
+  throw std::runtime_error{fmt::format("--job is '{}'; there are pbkdf2, json, file, spin", job)};
+}
+
+std::string json_document() {
+  constexpr std::size_t kSize = 16 << 20;
+  std::string document = "[";
+  for (int id = 0; document.size() < kSize; ++id) {
+    document += fmt::format(R"({{"order":{},"paid":{},"items":[{{"sku":"A-{}","price":{}.99}}]}},)",
+                            id, id % 2 == 0, id % 977, id % 50);
+  }
+  document.back() = ']';
+  return document;
+}
+
+// `looplab serve`, in a process of its own.
+class DemoServer {
+ public:
+  DemoServer() {
+    if (!process_.wait_for_output("\nOpen")) {
+      throw std::runtime_error{"the demo's server did not start: " + process_.output()};
+    }
+    const std::string output = process_.output();
+    const std::size_t start = output.find("http://");
+    origin_ = output.substr(start, output.find('\n', start) - start);
+  }
+
+  Target at(const std::string& path) const {
+    Target target = Target::parse(origin_ + path);
+    target.find_address();
+    return target;
+  }
+
+ private:
+  ChildProcess process_{std::filesystem::read_symlink("/proc/self/exe"), {"serve", "--port", "0"}};
+  std::string origin_;
+};
+
+Result measure_every_mode(const Options& options) {
+  const std::string query = query_for(options.job);
+  Result result = begin_result({{"job", options.job + query},
+                                {"connections", std::to_string(options.connections)},
+                                {"duration", fmt::format("{}s", options.duration.count())}});
+  std::optional<ScratchFile> body;
+  if (options.job == "json") body.emplace(json_document());
+
+  for (const std::string name : kRuns) {
+    const bool is_idle = name == kIdleRun;
+    const std::string path = is_idle ? "/health" : fmt::format("/{}/{}", options.job, name);
+    fmt::print(stderr, "[{}/{}] {} for {} s\n", result.runs.size() + 1, std::size(kRuns),
+               is_idle ? "no load" : "wrk on " + path, options.duration.count());
+    const DemoServer server;  // a new one each time, so that no work is left over from the last
+    const Probing probing{server.at("/health"), server.at("/ready"), options.duration};
+    const Load load{server.at(path + query), body ? "POST" : "GET", body ? &*body : nullptr,
+                    options.connections};
+    result.add_round(name, is_idle ? "" : path,
+                     measure_round(probing, is_idle ? nullptr : &load).figures,
+                     to_ms(options.duration));
+  }
+  return result;
+}
+
+cli::ExitStatus demo(const Options& options) {
+  const std::filesystem::path result_path = std::filesystem::path{options.out} / "result.json";
+  const std::filesystem::path report_path = std::filesystem::path{options.out} / "report.html";
+  query_for(options.job);
+  check_can_write(result_path);
+
+  const Result result = measure_every_mode(options);
+  const ResultReport report = demo_report(result);
+  fmt::print(stderr, "\n");
+  fmt::print("{}", report.to_text());
+  std::fflush(stdout);
+  write_file_atomically(result_path, to_json(result));
+  write_file_atomically(report_path, report.to_html());
+  fmt::print(stderr, "\nWrote {} and {}\n", result_path.string(), report_path.string());
+
+  const auto is_invalid = [](const Run& run) { return why_invalid(run).has_value(); };
+  return std::ranges::any_of(result.runs, is_invalid) ? cli::ExitStatus::unusable
+                                                      : cli::ExitStatus::ok;
+}
+
+}  // namespace
+
+cli::Action define_demo(cli::Flags& flags) {
+  const auto options = std::make_shared<Options>();
+  flags.text("--job", options->job, "pbkdf2, json, file or spin");
+  flags.number("-c,--connections", options->connections, {1, 10'000}, "Requests kept in flight");
+  flags.whole_seconds("-d,--duration", options->duration, "How long each mode is loaded");
+  flags.text("--out", options->out, "Directory for result.json and report.html");
+  return [options] { return demo(*options); };
+}
+
+}  // namespace looplab::loadtests

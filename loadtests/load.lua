@@ -1,0 +1,65 @@
+-- A wrk script that sends any method and body, and reports what wrk's own summary hides: which
+-- statuses came back, and for how long the server had been silent when the run ended.
+--
+--   wrk -t1 -c8 -d5s -s load.lua URL [-- METHOD [BODY_FILE]]
+
+local ffi = require("ffi")
+ffi.cdef [[
+  typedef struct { long seconds; long nanoseconds; } looplab_time;
+  int clock_gettime(int clock, looplab_time *time);
+]]
+local CLOCK_MONOTONIC = 1
+local time = ffi.new("looplab_time")
+
+local function now()
+  ffi.C.clock_gettime(CLOCK_MONOTONIC, time)
+  return tonumber(time.seconds) + tonumber(time.nanoseconds) / 1e9
+end
+
+-- Each wrk thread has a copy of this script. These two are global so that `done` can fetch them.
+statuses = {}
+last_reply_at = 0
+
+local threads = {}
+
+function setup(thread)
+  table.insert(threads, thread)
+end
+
+function init(args)
+  wrk.method = args[1] or "GET"
+  if args[2] then
+    local file = assert(io.open(args[2], "rb"))
+    wrk.body = file:read("*a")
+    file:close()
+  end
+  last_reply_at = now()
+end
+
+function response(status)
+  local key = tostring(status)
+  statuses[key] = (statuses[key] or 0) + 1
+  last_reply_at = now()
+end
+
+-- wrk exits with 0 even when this script is broken, so looplab insists on seeing this line.
+function done(summary, latency)
+  local totals, last = {}, 0
+  for _, thread in ipairs(threads) do
+    for status, count in pairs(thread:get("statuses")) do
+      totals[status] = (totals[status] or 0) + count
+    end
+    last = math.max(last, thread:get("last_reply_at"))
+  end
+  local counts = {}
+  for status, count in pairs(totals) do
+    table.insert(counts, string.format('"%s": %d', status, count))
+  end
+  local errors = summary.errors
+  print(string.format(
+    'looplab: {"seconds": %f, "silent_seconds": %f, "statuses": {%s}, "socket_errors": %d, ' ..
+    '"timeouts": %d, "p50_us": %d, "p99_us": %d, "max_us": %d}',
+    summary.duration / 1e6, now() - last, table.concat(counts, ", "),
+    errors.connect + errors.read + errors.write,
+    errors.timeout, latency:percentile(50), latency:percentile(99), latency.max))
+end

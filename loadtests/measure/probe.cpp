@@ -1,0 +1,124 @@
+#include "loadtests/measure/probe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "server/loop/awaitables.h"
+
+namespace looplab::loadtests {
+namespace {
+
+// Used in rotation, so none is idle for long enough that a server would close it.
+constexpr std::size_t kOpenConnections = 64;
+constexpr Duration kTimeToOpenConnections = 2s;
+
+std::string request_for(const Target& target, Probe::Connections connections) {
+  HeaderMap headers = target.headers;
+  headers.emplace("User-Agent", "looplab/" LOOPLAB_VERSION);
+  headers["Connection"] = connections == Probe::Connections::fresh ? "close" : "keep-alive";
+  std::string request = fmt::format("GET {} HTTP/1.1\r\n", target.path_and_query);
+  for (const auto& [name, value] : headers) request += fmt::format("{}: {}\r\n", name, value);
+  return request + "\r\n";
+}
+
+}  // namespace
+
+Probe::Probe(Loop& loop, const Target& target, Connections connections)
+    : loop_{loop}, address_{target.address}, request_{request_for(target, connections)} {}
+
+Task<int> Probe::ask_once(Duration patience) {
+  Promise settled;
+  int status = ProbeConnection::kNoAnswer;
+  ProbeConnection& connection = connect();
+  const auto place = std::prev(connections_.end());
+  const TimerId give_up = loop_.set_timeout(patience, [&] {
+    connections_.erase(place);
+    settled.resolve();
+  });
+  connection.ask([&](int answer) {
+    status = answer;
+    loop_.clear_timer(give_up);
+    settled.resolve();
+  });
+  co_await settled;
+  co_return status;
+}
+
+Task<> Probe::open_connections() {
+  const Instant deadline = Clock::now() + kTimeToOpenConnections;
+  while (connections_wanted_ < kOpenConnections && Clock::now() < deadline) {
+    const int status = co_await ask_once(kTimeToOpenConnections);
+    if (status == ProbeConnection::kNoAnswer) {
+      // The server has only so many places for connections: leave most of them to the load.
+      connections_wanted_ = (connections_wanted_ + 3) / 4;
+      while (connections_.size() > connections_wanted_) connections_.pop_back();
+      break;
+    }
+    if (!connections_.back().is_proven()) break;  // it does not keep connections alive
+    ++connections_wanted_;
+  }
+}
+
+void Probe::start(Instant first, Duration period, std::size_t count) {
+  metronome_.emplace(loop_, first, period, count, [this](Instant due) { on_beat(due); });
+}
+
+void Probe::on_beat(Instant due) {
+  records_.push_back({.due = due, .sent = Clock::now()});
+  ++unanswered_;
+  send(records_.size() - 1);
+  connections_.remove_if([](const ProbeConnection& connection) { return connection.is_closed(); });
+  replace_lost_connection();
+}
+
+void Probe::send(std::size_t index) {
+  ProbeConnection* connection = next_open_connection();
+  if (!connection) {
+    connection = &connect();
+    ++on_new_connections_;
+  }
+  connection->ask([this, index](int status) {
+    if (status == ProbeConnection::kAskAgain) return send(index);
+    records_[index].ended = Clock::now();
+    records_[index].status = status;
+    --unanswered_;
+  });
+}
+
+// An idle one if there is one. In a stall that outlasts them all, probes are pipelined: making
+// them wait here for a connection would add delay that is not the server's.
+ProbeConnection* Probe::next_open_connection() {
+  auto chosen = std::ranges::find_if(connections_, [](const ProbeConnection& connection) {
+    return connection.is_proven() && !connection.is_busy();
+  });
+  if (chosen == connections_.end()) {
+    chosen = std::ranges::find_if(connections_, &ProbeConnection::is_proven);
+  }
+  if (chosen == connections_.end() || connections_wanted_ == 0) return nullptr;
+  connections_.splice(connections_.end(), connections_, chosen);
+  return &*chosen;
+}
+
+ProbeConnection& Probe::connect() { return connections_.emplace_back(loop_, address_, request_); }
+
+// One at a time, and with a request that is not recorded.
+void Probe::replace_lost_connection() {
+  if (connections_.size() >= connections_wanted_) return;
+  if (std::ranges::all_of(connections_, &ProbeConnection::is_proven)) connect().ask([](int) {});
+}
+
+ProbeFigures Probe::finish() {
+  const Instant now = Clock::now();
+  connections_.clear();
+  std::vector<Sample> samples;
+  for (const Record& record : records_) {
+    samples.push_back({.at_ms = to_ms(record.due - records_.front().due),
+                       .latency_ms = to_ms(record.ended.value_or(now) - record.due),
+                       .late_ms = to_ms(record.sent - record.due),
+                       .status = record.status});
+  }
+  return summarise(std::move(samples), std::min(on_new_connections_, records_.size()));
+}
+
+}  // namespace looplab::loadtests

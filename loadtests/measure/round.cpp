@@ -1,0 +1,153 @@
+#include "loadtests/measure/round.h"
+
+#include <fmt/chrono.h>
+#include <openssl/crypto.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "common/descriptors.h"
+#include "common/text.h"
+#include "common/usable_cores.h"
+#include "loadtests/measure/probe.h"
+#include "server/loop/awaitables.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr Duration kHealthPeriod = 10ms;
+constexpr Duration kReadyPeriod = 50ms;
+constexpr Duration kFreshPeriod = 1s;
+constexpr Duration kTimeForWrkToEnd = 5s;
+constexpr int kQuickAnswersToRecover = 10;
+
+// Runs the task that `start` returns to its end, on a new loop.
+template <class Start>
+auto run_to_end(Start start) {
+  Loop loop;
+  std::optional<decltype(start(loop))> task;
+  loop.run([&] { task.emplace(start(loop)); });
+  return task->await_resume();
+}
+
+Task<> wait_until(Loop& loop, std::function<bool()> condition, Instant deadline) {
+  while (!condition() && Clock::now() < deadline) co_await timeout(loop, 10ms);
+}
+
+Task<Round> measure(Loop& loop, const Probing& probing, const Load* load) {
+  Probe health{loop, probing.health, Probe::Connections::kept_open};
+  Probe fresh{loop, probing.health, Probe::Connections::fresh};
+  Probe ready{loop, probing.ready.value_or(probing.health), Probe::Connections::kept_open};
+  co_await health.open_connections();
+  if (probing.ready) co_await ready.open_connections();
+
+  std::optional<Wrk> wrk;
+  if (load) wrk.emplace(*load, probing.duration);
+  // Staggered, so that no probe queues behind another, and after wrk has had time to connect.
+  const Instant start = Clock::now() + 20ms;
+  const Duration duration = probing.duration;
+  health.start(start, kHealthPeriod, duration / kHealthPeriod);
+  fresh.start(start + kFreshPeriod / 2 + 3ms, kFreshPeriod, duration / kFreshPeriod);
+  ready.start(start + 6ms, kReadyPeriod, probing.ready ? duration / kReadyPeriod : 0);
+
+  const Instant end = start + duration;
+  const auto all = [&](bool (Probe::*condition)() const) {
+    return (health.*condition)() && (fresh.*condition)() && (ready.*condition)();
+  };
+  const auto all_sent = [&] { return all(&Probe::has_sent_all); };
+  const auto all_answered = [&] { return all(&Probe::has_all_answers); };
+  const auto wrk_ended = [&] { return !wrk || wrk->has_ended(); };
+  co_await timeout(loop, duration);
+  co_await wait_until(loop, all_sent, Instant::max());
+  co_await wait_until(loop, all_answered, end + probing.patience);
+  Round round{{{}, health.finish(), fresh.finish(), ready.finish()}, end};
+
+  co_await wait_until(loop, wrk_ended, end + kTimeForWrkToEnd);
+  if (wrk) round.figures.load = wrk->figures();
+  co_return round;
+}
+
+Task<int> ask_health(Loop& loop, const Probing& probing) {
+  Probe probe{loop, probing.health, Probe::Connections::fresh};
+  const int status = co_await probe.ask_once(5s);
+  co_return status;
+}
+
+Task<bool> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
+                   Duration quick) {
+  co_await timeout(loop, not_before - Clock::now());
+  Probe probe{loop, probing.health, Probe::Connections::fresh};
+  int quick_answers = 0;
+  while (quick_answers < kQuickAnswersToRecover) {
+    const Instant asked = Clock::now();
+    if (asked > deadline && quick_answers == 0) co_return false;
+    const int status = co_await probe.ask_once(std::max(deadline - asked, quick));
+    const bool is_well = !Sample{.status = status}.failed() && Clock::now() - asked < quick;
+    quick_answers = is_well ? quick_answers + 1 : 0;
+    co_await timeout(loop, 20ms);
+  }
+  co_return true;
+}
+
+Duration from_seconds(double seconds) {
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>{seconds});
+}
+
+std::string cpu_model() {
+  std::ifstream info{"/proc/cpuinfo"};
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return std::string{trimmed(split(line, ':').back())};
+  }
+  return "unknown";
+}
+
+}  // namespace
+
+Round measure_round(const Probing& probing, const Load* load) {
+  raise_descriptor_limit();
+  return run_to_end([&](Loop& loop) { return measure(loop, probing, load); });
+}
+
+void check_health_url(const Probing& probing) {
+  const int status = run_to_end([&](Loop& loop) { return ask_health(loop, probing); });
+  const std::string url = probing.health.without_secrets();
+  if (status == 0) throw std::runtime_error{url + " gave no HTTP answer within 5 s, with no load"};
+  if (status >= 400 && status < 500) {
+    throw std::runtime_error{
+        fmt::format("{} answers {}; name the health check with --health URL", url, status)};
+  }
+}
+
+bool wait_for_recovery(const Probing& probing, const Round& round, std::size_t connections,
+                       const ProbeFigures& idle) {
+  // Work that was moved off the loop does not show in a health check. But wrk abandoned one
+  // request on each connection, and the rate it saw says how long those take to drain.
+  const double rate = round.figures.load.ok_per_s;
+  const Duration backlog =
+      from_seconds(rate > 0 ? 1.25 * static_cast<double>(connections) / rate : 0);
+  const Instant deadline = round.load_ended + probing.patience;
+  const Duration quick = 25ms + from_seconds(3 * idle.p50_ms / 1000);
+  return run_to_end([&](Loop& loop) {
+    return recover(loop, probing, std::min(round.load_ended + backlog, deadline), deadline + 1s,
+                   quick);
+  });
+}
+
+Result begin_result(Facts settings) {
+  utsname system{};
+  uname(&system);
+  return {.measured_at = fmt::format("{:%FT%T}Z", fmt::gmtime(std::time(nullptr))),
+          .settings = std::move(settings),
+          .machine = {
+              {"cores", std::to_string(usable_cores())},
+              {"cpu", cpu_model()},
+              {"kernel", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
+              {"libuv", uv_version_string()},
+              {"openssl", OpenSSL_version(OPENSSL_VERSION_STRING)},
+              {"looplab", LOOPLAB_VERSION},
+              {"wrk", Wrk::version()},
+          }};
+}
+
+}  // namespace looplab::loadtests

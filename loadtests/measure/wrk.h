@@ -1,0 +1,32 @@
+#pragma once
+
+#include "loadtests/measure/child_process.h"
+#include "loadtests/measure/target.h"
+#include "loadtests/results/result.h"
+#include "server/loop/clock.h"
+
+namespace looplab::loadtests {
+
+struct Load {
+  Target target;
+  std::string method = "GET";
+  const ScratchFile* body = nullptr;
+  std::size_t connections = 8;
+};
+
+// One run of wrk, with load.lua. It starts at once.
+class Wrk {
+ public:
+  Wrk(const Load& load, std::chrono::seconds duration);
+
+  bool has_ended() const { return process_.has_ended(); }
+  LoadFigures figures() const;  // throws if wrk reported none
+
+  static std::string version();  // throws if wrk is not installed
+
+ private:
+  ScratchFile script_;
+  ChildProcess process_;
+};
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,7 @@
+looplab_layer(report
+              SOURCES comparison_report.cpp html_page.cpp result_report.cpp table.cpp
+              USES results)
+
+looplab_embed(looplab_report chart_js ${CHART_JS})
+looplab_embed(looplab_report charts_js charts.js)
+looplab_embed(looplab_report report_css report.css)
