@@ -37,6 +37,8 @@ add_subdirectory(loadtests)
 add_executable(looplab main.cpp)
 target_link_libraries(looplab PRIVATE looplab_handlers looplab_loadtests)
 
+include(cmake/Package.cmake)
+
 if(LOOPLAB_TESTS)
   enable_testing()
   add_subdirectory(tests)

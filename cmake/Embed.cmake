@@ -1,27 +1,51 @@
-# looplab_embed(TARGET NAME FILE)
+# looplab_embed(TARGET NAME FILE...)
 #
-# Builds FILE into TARGET. `#include "embedded/NAME.h"` then declares it as
-# `std::string_view looplab::embedded::NAME()`.
-function(looplab_embed target name file)
-  cmake_path(ABSOLUTE_PATH file)
+# Builds files into TARGET. `#include "embedded/NAME.h"` then declares `looplab::embedded::NAME()`,
+# which returns the content of a single file, or a span of File{name, content} for several.
+function(looplab_embed target name)
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(GET file FILENAME file_name)
+    string(MAKE_C_IDENTIFIER ${name}_${file_name} symbol)
+    string(CONFIGURE [[
+asm(R"(.pushsection .rodata
+@symbol@_begin: .incbin "@file@"
+@symbol@_end:
+.popsection)");
+extern "C" const char @symbol@_begin[], @symbol@_end[];
+]] definition @ONLY)
+    string(APPEND definitions "${definition}")
+    string(APPEND rows "{\"${file_name}\", {${symbol}_begin, ${symbol}_end}},")
+    list(APPEND files ${file})
+  endforeach()
+
+  if(ARGC EQUAL 3)
+    set(type std::string_view)
+    set(returned "files[0].content")
+  else()
+    set(type "std::span<const File>")
+    set(returned files)
+  endif()
+
   set(base ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name})
   file(CONFIGURE OUTPUT ${base}.h @ONLY CONTENT [[
 #pragma once
-#include <string_view>
+#include "common/embedded_file.h"
 namespace looplab::embedded {
-std::string_view @name@();
+@type@ @name@();
 }
 ]])
   file(CONFIGURE OUTPUT ${base}.cpp @ONLY CONTENT [[
 #include "@name@.h"
-asm(R"(.pushsection .rodata
-@name@_begin: .incbin "@file@"
-@name@_end:
-.popsection)");
-extern "C" const char @name@_begin[], @name@_end[];
-std::string_view looplab::embedded::@name@() { return {@name@_begin, @name@_end}; }
+@definitions@
+namespace looplab::embedded {
+@type@ @name@() {
+  static const File files[] = {@rows@};
+  return @returned@;
+}
+}
 ]])
-  set_source_files_properties(${base}.cpp PROPERTIES OBJECT_DEPENDS ${file})
+  set_source_files_properties(${base}.cpp PROPERTIES OBJECT_DEPENDS "${files}")
   target_sources(${target} PRIVATE ${base}.cpp)
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

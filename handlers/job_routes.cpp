@@ -17,7 +17,7 @@ void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& ru
               [runner, &kind, resources](const http::Request& request, std::stop_token stop) {
                 return runner->run(kind.make(request, resources), std::move(stop));
               },
-          .takes_post = kind.takes_post,
+          .methods = kind.methods,
           .burns_cpu = true,
           .max_body = kind.max_body,
       });

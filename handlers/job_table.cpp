@@ -50,10 +50,11 @@ std::unique_ptr<Job> pbkdf2(const Request& request, const JobResources& /*resour
 }
 
 std::unique_ptr<Job> json(const Request& request, const JobResources& resources) {
-  if (request.method == "POST") {
+  if (request.method == "POST" || request.method == "PUT") {
     Parameters{}.add_form(request.query());
     return make_json_job(json_from_blocks(request.body.blocks()), resources.max_json_depth);
   }
+  if (request.body.size() > 0) throw http::Error{400, "a GET parses no body; send it with POST"};
   const auto size = Parameters{"mb"}.add_form(request.query()).integer("mb", 16, 1, 256);
   return make_json_job(built_in_json(size), resources.max_json_depth);
 }
@@ -70,8 +71,8 @@ std::unique_ptr<Job> spin(const Request& request, const JobResources& /*resource
 
 constexpr JobKind kJobKinds[] = {
     // Parameters are read on the loop, so a body that holds them must be small.
-    {.name = "pbkdf2", .make = pbkdf2, .takes_post = true, .max_body = 64 * kKiB},
-    {.name = "json", .make = json, .takes_post = true},
+    {.name = "pbkdf2", .make = pbkdf2, .methods = "GET, HEAD, POST", .max_body = 64 * kKiB},
+    {.name = "json", .make = json, .methods = "GET, HEAD, POST, PUT"},  // curl -T sends PUT
     {.name = "file", .make = file},
     {.name = "spin", .make = spin},
 };

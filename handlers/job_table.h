@@ -21,7 +21,7 @@ struct JobKind {
   std::string_view name;
   // Checks the parameters. The job may view the request's body, which outlives it.
   std::unique_ptr<Job> (*make)(const http::Request&, const JobResources&);
-  bool takes_post = false;
+  std::string_view methods = "GET, HEAD";
   std::size_t max_body = SIZE_MAX;
 };
 

@@ -15,8 +15,7 @@ constexpr std::size_t kMaxProgramSize = 2 * http::kMiB;
 lessons::Lesson lesson_asked_for(const http::Request& request) {
   Parameters{}.add_form(request.query());
   if (request.method == "POST") return {.program = lessons::parse_program(request.body.joined())};
-  const std::string_view name = request.path().substr(request.path().rfind('/') + 1);
-  if (const lessons::Lesson* lesson = lessons::find_built_in(name)) return *lesson;
+  if (const auto* lesson = lessons::find_built_in(request.last_segment())) return *lesson;
   throw http::Error{404, fmt::format("no such lesson; there are: {}", lessons::built_in_names())};
 }
 
@@ -58,7 +57,7 @@ void add_lesson_routes(http::Router& router, ThreadPool& lesson_threads) {
   };
   router.add({.path = "/lessons",
               .reply_later = handler,
-              .takes_post = true,
+              .methods = "GET, HEAD, POST",
               .burns_cpu = true,
               .max_body = kMaxProgramSize});
   router.add({.path = "/lessons/{name}", .reply_later = handler, .burns_cpu = true});

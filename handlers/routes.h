@@ -20,6 +20,6 @@ void add_monitor_routes(http::Router& router, monitor::Monitor& monitor,
 
 void add_lesson_routes(http::Router& router, ThreadPool& lesson_threads);
 
-void add_dashboard_route(http::Router& router);
+void add_dashboard_routes(http::Router& router);
 
 }  // namespace looplab

@@ -18,7 +18,7 @@ namespace {
 std::size_t connections_that_fit(const ServeOptions& options) {
   const std::size_t reserved = 24 + 6 * options.max_lessons;  // each lesson has a loop
   const std::size_t descriptors = raise_descriptor_limit();
-  if (descriptors <= reserved) {
+  if (descriptors < reserved + 2) {
     throw std::runtime_error{fmt::format(
         "only {} files may be open, and serving needs more than {}; raise it with ulimit -n",
         descriptors, reserved)};
@@ -76,7 +76,7 @@ void serve(ServeOptions options) {
     add_monitor_routes(router, monitor, [&server] {
       return monitor::ServerGauges{server.connection_count(), server.body_bytes_held()};
     });
-    add_dashboard_route(router);
+    add_dashboard_routes(router);
   }
 
   const auto shut_down = [&] {

@@ -25,7 +25,7 @@ cli::Action define_serve(cli::Flags& flags) {
   flags.size("--max-bodies", limits.max_bodies, "All bodies held at once");
   flags.size("--max-unsent", limits.max_unsent, "All replies that clients have not taken");
   flags.number("--max-json-depth", options->max_json_depth, {1, 4096}, "Deepest JSON nesting");
-  flags.number("--max-connections", limits.max_connections, {1, 1'000'000}, "Open connections");
+  flags.number("--max-connections", limits.max_connections, {2, 1'000'000}, "Open connections");
   flags.duration("--idle-timeout", limits.idle_timeout, "How long an idle connection is kept");
   flags.number("--max-lessons", options->max_lessons, {1, 64}, "Lessons running at once");
 

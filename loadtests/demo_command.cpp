@@ -68,7 +68,10 @@ Result measure_every_mode(const Options& options) {
                                 {"connections", std::to_string(options.connections)},
                                 {"duration", fmt::format("{}s", options.duration.count())}});
   std::optional<ScratchFile> body;
-  if (options.job == "json") body.emplace(json_document());
+  if (options.job == "json") {
+    body.emplace(json_document());
+    result.settings["body size"] = fmt::format("{} bytes", body->size());
+  }
 
   for (const std::string name : kRuns) {
     const bool is_idle = name == kIdleRun;

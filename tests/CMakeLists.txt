@@ -35,4 +35,6 @@ function(looplab_program_tests)
   endforeach()
 endfunction()
 
-add_subdirectory(loop)
+foreach(directory IN ITEMS loop http monitor workers handlers lessons loadtests fuzz)
+  add_subdirectory(${directory})
+endforeach()

@@ -12,6 +12,7 @@
 
 const {Chart} = /** @type {any} */ (globalThis);
 const COLOURS = ['#7d8796', '#d9480f', '#c2255c', '#b08900', '#1c7ed6', '#0ca678', '#7950f2'];
+const SHAPES = ['circle', 'rect', 'triangle', 'rectRot'];
 const FAILED_COLOUR = '#e03131';
 
 /** @type {Series[]} */
@@ -22,8 +23,11 @@ const names = [...new Set(everySeries.map((series) => series.name))];
 const figure = (value) => value.toLocaleString('en', {maximumSignificantDigits: 3});
 
 /** @param {Series} series */
+const colourOf = (series) => COLOURS[names.indexOf(series.name) % COLOURS.length];
+
+/** @param {Series} series */
 function styleOf(series) {
-  const colour = COLOURS[names.indexOf(series.name) % COLOURS.length];
+  const colour = colourOf(series);
   const isBefore = series.side === 'before';
   return {
     label: `${series.name} ${series.side}`.trim(),
@@ -146,7 +150,10 @@ function drawThroughput(parent) {
       .map((series) => ({
         ...styleOf(series),
         data: [{x: series.okPerSecond, y: series.p99}],
-        pointRadius: 8,
+        // Runs often land on one spot, so they are told apart by shape and can be seen through.
+        pointStyle: SHAPES[names.indexOf(series.name) % SHAPES.length],
+        backgroundColor: series.side === 'before' ? 'transparent' : `${colourOf(series)}66`,
+        pointRadius: 9,
         pointHoverRadius: 10,
         clip: false,
       })),

@@ -69,7 +69,7 @@ void HtmlPage::charts(const Comparable& side, const Comparable* before) {
     heading("Health latency over time");
     paragraph(
         "Every probe, at the moment it was due. All panels share one logarithmic scale. "
-        "Each tooth is one stall, and a red cross is a failed probe.");
+        "Teeth are stalls, and a red cross is a failed probe.");
     body_ += "<div id=\"timelines\" class=\"panels\"></div>\n";
   }
   const auto has_curve = [](const ComparableRun& run) { return !run.percentiles_ms.empty(); };

@@ -12,6 +12,15 @@ constexpr Duration kHangUpCheckPeriod = 20ms;
 
 Reply shutdown_reply() { return error_reply(503, "the server is shutting down; try another"); }
 
+std::optional<Reply> why_no_handler_may_start(const Context& context) {
+  if (context.shutting_down) return shutdown_reply();
+  const Limits& limits = context.limits;
+  if (context.handlers_running + limits.spare_connections() < limits.max_connections) return {};
+  return error_reply(503, fmt::format("nearly all {} connections have a request running "
+                                      "(--max-connections); try again shortly",
+                                      limits.max_connections));
+}
+
 Reply call_quick_handler(const Route& route, const Request& request) {
   try {
     return route.reply_now(request);
@@ -22,12 +31,11 @@ Reply call_quick_handler(const Route& route, const Request& request) {
 
 }  // namespace
 
-Connection& Connection::accept(Context& context, uv_stream_t* listener) {
+void Connection::accept(Context& context, uv_stream_t* listener) {
   const auto connection = std::make_shared<Connection>(context);
   connection->socket_.accept_from(listener);
   connection->reader_.request().socket = connection->socket_.descriptor();
   connection->place_ = context.connections.add(connection);
-  return *connection;
 }
 
 Connection::Connection(Context& context)
@@ -112,7 +120,7 @@ void Connection::dispatch() {
   Request& request = reader_.request();
   const Route& route = context_.router.find(request.path());
   std::optional<Reply> reply = context_.router.refusal(route, request);
-  if (!reply && route.reply_later && context_.shutting_down) reply = shutdown_reply();
+  if (!reply && route.reply_later) reply = why_no_handler_may_start(context_);
 
   if (reply || route.reply_now) {
     loop.work_for(route.account);

@@ -13,13 +13,11 @@ namespace looplab::http {
 // One client: reads its requests and answers them one at a time, in order.
 class Connection final : Socket::Owner, public std::enable_shared_from_this<Connection> {
  public:
-  // The connection table owns the result until it has closed.
-  static Connection& accept(Context& context, uv_stream_t* listener);
+  // The connection table owns the new connection until it has closed.
+  static void accept(Context& context, uv_stream_t* listener);
   explicit Connection(Context& context);
 
   void close();
-  void refuse(const Reply& reply);  // answers whatever is being sent, then closes
-
   void time_out();
   void stop_handler() { stop_.request_stop(); }
   void hang_up();  // for shutdown, once no handler is running
@@ -50,6 +48,7 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
 
   void queue_reply(const Reply& reply, ReplyFraming framing);
   void flush();
+  void refuse(const Reply& reply);  // answers whatever is being sent, then closes
   void wait_for_what_is_next();
   void watch_for_hang_up(bool watch);
 

@@ -38,15 +38,13 @@ std::vector<std::shared_ptr<Connection>> ConnectionTable::all() const {
   return connections;
 }
 
-bool ConnectionTable::close_longest_waiting() {
+void ConnectionTable::close_longest_waiting() {
   const Entry* longest = nullptr;
   for (const auto& each : lines_) {
     if (each.empty() || each.front().wait == Wait::handler) continue;
     if (!longest || each.front().since < longest->since) longest = &each.front();
   }
-  if (!longest) return false;
-  longest->connection->close();
-  return true;
+  if (longest) longest->connection->close();
 }
 
 bool ConnectionTable::enforce_limits() {

@@ -35,8 +35,8 @@ class ConnectionTable {
   std::size_t size() const;
   std::vector<std::shared_ptr<Connection>> all() const;
 
-  // Closes the connection that has waited longest for its client, if any is waiting for one.
-  bool close_longest_waiting();
+  // Makes room by closing the connection that has waited longest for its client.
+  void close_longest_waiting();
 
   // Times connections out. Returns false if it gave way to other work before it had finished.
   bool enforce_limits();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "server/loop/clock.h"
@@ -11,6 +12,11 @@ constexpr std::size_t kMiB = 1024 * kKiB;
 
 // What one client, or all of them together, may take. Each is a flag of `looplab serve`.
 struct Limits {
+  // Never taken by a request that waits, so that there is always room for a health check.
+  std::size_t spare_connections() const {
+    return std::clamp<std::size_t>(max_connections / 4, 1, 128);
+  }
+
   std::size_t max_head = 64 * kKiB;
   Duration head_timeout = 10s;
   std::size_t max_body = 256 * kMiB;

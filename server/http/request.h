@@ -11,6 +11,8 @@ namespace looplab::http {
 struct Request {
   std::string_view path() const { return std::string_view{target}.substr(0, target.find('?')); }
 
+  std::string_view last_segment() const { return path().substr(path().rfind('/') + 1); }
+
   std::string_view query() const {
     const std::size_t mark = target.find('?');
     return mark == std::string::npos ? "" : std::string_view{target}.substr(mark + 1);

@@ -39,11 +39,9 @@ std::optional<Reply> Router::refusal(const Route& route, const Request& request)
     for (const Route& each : routes_) message.append(" ").append(each.path);
     return error_reply(404, message);
   }
-  const std::string_view method = request.method;
-  if (method != "GET" && method != "HEAD" && !(method == "POST" && route.takes_post)) {
-    const char* allowed = route.takes_post ? "GET, HEAD, POST" : "GET, HEAD";
-    Reply reply = error_reply(405, fmt::format("{} takes only {}", route.path, allowed));
-    reply.add_header("Allow", allowed);
+  if (route.methods.find(request.method) == std::string_view::npos) {
+    Reply reply = error_reply(405, fmt::format("{} takes only {}", route.path, route.methods));
+    reply.add_header("Allow", route.methods);
     return reply;
   }
   if (route.burns_cpu && request.headers.is("sec-fetch-site", "cross-site")) {

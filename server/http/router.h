@@ -11,7 +11,7 @@
 
 namespace looplab::http {
 
-// Every route takes GET and HEAD, and has one of the two kinds of handler.
+// A route has one of the two kinds of handler.
 struct Route {
   std::string path;  // may end in "{name}", which stands for the rest of the path
 
@@ -21,7 +21,7 @@ struct Route {
   // server is closing, and the task should end soon.
   std::function<Task<Reply>(const Request&, std::stop_token)> reply_later;
 
-  bool takes_post = false;
+  std::string_view methods = "GET, HEAD";
   bool burns_cpu = false;  // and so is refused to pages on other sites
   std::size_t max_body = SIZE_MAX;
 

@@ -1,7 +1,5 @@
 #include "server/http/server.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "server/http/connection.h"
@@ -13,10 +11,9 @@ namespace {
 constexpr Duration kSweepPeriod = 100ms;
 constexpr Duration kTimeToReadLastReplies = 1s;
 
-// Well below the connection limit, so that a new client is read before it could be the one that
-// has waited longest.
+// Few enough that a new client is read before it could be the one that has waited longest.
 std::size_t clients_per_turn(const Limits& limits) {
-  return std::clamp<std::size_t>(limits.max_connections / 4, 1, 64);
+  return std::max<std::size_t>(limits.spare_connections() / 2, 1);
 }
 
 }  // namespace
@@ -29,12 +26,8 @@ Server::Server(Loop& loop, const Router& router, const Address& address, const L
 
 void Server::accept(uv_stream_t* listener) {
   ConnectionTable& connections = context_.connections;
-  const std::size_t limit = context_.limits.max_connections;
-  const bool has_room = connections.size() < limit || connections.close_longest_waiting();
-  Connection& connection = Connection::accept(context_, listener);
-  if (has_room) return;
-  connection.refuse(error_reply(
-      503, fmt::format("all {} connections are busy (--max-connections); try again", limit)));
+  if (connections.size() >= context_.limits.max_connections) connections.close_longest_waiting();
+  Connection::accept(context_, listener);
 }
 
 void Server::sweep() {

@@ -53,13 +53,15 @@ export async function startListening(t, command, args, options) {
   return server;
 }
 
+export const startServer = (t, flags = []) =>
+  startListening(t, LOOPLAB, ['serve', '--port', '0', ...flags]);
+
 /**
  * Runs `body` against `looplab serve` on a free port. The server must then shut down cleanly,
  * which is also when a sanitizer would report.
  */
 export async function withServer(t, flags, body) {
-  const args = ['serve', '--port', '0', '--grace', '100ms', ...flags];
-  const server = await startListening(t, LOOPLAB, args);
+  const server = await startServer(t, ['--grace', '100ms', ...flags]);
   await body(server);
   server.child.kill('SIGTERM');
   const {status, stderr} = await server.ended;

@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# Sourced by the other scripts, from the project's root: finds what is missing and installs it.
+
+has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
+
+as_root() {
+  if [[ $EUID -eq 0 ]]; then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    echo "This needs root, and there is no sudo. As root, run: $*" >&2
+    exit 2
+  fi
+}
+
+update_package_lists() {
+  [[ -n ${package_lists_are_fresh:-} ]] || as_root apt-get update -qq >&2
+  package_lists_are_fresh=1
+}
+
+# A need is PACKAGE, or COMMAND=PACKAGE where any copy on the PATH will do. PACKAGE may list
+# alternatives with |, best first, where Debian releases differ.
+is_met() {
+  if [[ $1 == *=* ]]; then
+    command -v "${1%%=*}" >/dev/null
+    return
+  fi
+  local package packages
+  IFS='|' read -ra packages <<<"$1"
+  for package in "${packages[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] && return
+  done
+  return 1
+}
+
+first_available() {
+  local package packages
+  IFS='|' read -ra packages <<<"$1"
+  for package in "${packages[@]}"; do
+    [[ -n $(apt-cache madison "$package") ]] && break
+  done
+  echo "$package"
+}
+
+need() {
+  local wanted missing=() packages=()
+  for wanted in "$@"; do
+    is_met "$wanted" || missing+=("${wanted#*=}")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! has_apt; then
+    echo "There is no apt here. If the next step fails, install your system's versions of:" >&2
+    printf '  %s\n' "${missing[@]}" >&2
+    return 0
+  fi
+  update_package_lists
+  for wanted in "${missing[@]}"; do
+    packages+=("$(first_available "$wanted")")
+  done
+  echo "Installing what is missing: ${packages[*]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove \
+    --no-install-recommends "${packages[@]}" >/dev/null
+}
+
+# Puts one program of a package on the PATH without installing the package, which would also
+# start it as a service.
+need_unpacked() {
+  local package=$1 file=$2 tools=$PWD/build/tools
+  export PATH=$PATH:$tools:/usr/sbin
+  command -v "${file##*/}" >/dev/null && return
+  if ! has_apt; then
+    echo "There is no apt here. Install ${file##*/}, from your system's $package package." >&2
+    return 0
+  fi
+  echo "Unpacking ${file##*/} from the $package package into build/tools" >&2
+  update_package_lists
+  mkdir -p "$tools"
+  (
+    cd "$tools" || exit
+    apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package"
+    dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x --transform 's|.*/||' "./$file"
+    rm "$package"_*.deb
+  )
+}
+
+need_for_building() {
+  need g++=g++ cmake=cmake ninja=ninja-build pkg-config=pkg-config wrk=wrk \
+    libuv1-dev libssl-dev libcli11-dev libfmt-dev libjs-chart.js 'libllhttp-dev|node-llhttp' \
+    'libboost-json1.81-dev|libboost-json-dev' 'libboost-url1.81-dev|libboost-url-dev'
+}
+
+need_for_testing() {
+  need_for_building
+  need libgtest-dev libgmock-dev node=nodejs npm=npm curl=curl python3=python3 ab=apache2-utils \
+    chromium=chromium
+  need_unpacked nginx usr/sbin/nginx
+  need_unpacked prometheus usr/bin/promtool
+  if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+    npm ci --no-audit --no-fund --loglevel=error >&2
+  fi
+}

@@ -1,0 +1,16 @@
+# With the fuzz preset these link libFuzzer. Any other build replays the seeds as a test.
+add_custom_target(fuzzers)
+add_library(seed_replay OBJECT seed_replay.cpp)
+target_link_libraries(seed_replay PRIVATE looplab_common)
+
+foreach(name IN ITEMS lesson_program parameters request_reader wrk_output)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE looplab_handlers looplab_report)
+  add_dependencies(fuzzers ${name}_fuzzer)
+  if(LOOPLAB_SANITIZE MATCHES fuzzer)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${name}_fuzzer PRIVATE seed_replay)
+    add_test(NAME fuzz_seeds.${name} COMMAND ${name}_fuzzer ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  endif()
+endforeach()

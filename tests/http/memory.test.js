@@ -1,0 +1,49 @@
+// Bounds that no correct build comes near. The figures themselves come from scripts/bench.
+
+import assert from 'node:assert/strict';
+import {readFileSync, readdirSync} from 'node:fs';
+import {test} from 'node:test';
+
+import {Client, ask, metrics, post, request} from '../support/client.js';
+import {LOOPLAB, scratchDirectory, startListening, until, withServer} from '../support/program.js';
+
+const MIB = 2 ** 20;
+
+function memory(server, field) {
+  const status = readFileSync(`/proc/${server.child.pid}/status`, 'utf8');
+  return 1024 * Number(status.match(new RegExp(`${field}:\\s+(\\d+)`))[1]);
+}
+
+test('a declared Content-Length reserves nothing', (t) =>
+  withServer(t, [], async (server) => {
+    const before = memory(server, 'VmData');
+    const clients = await Promise.all(Array.from({length: 50}, () => Client.open(server)));
+    const head = request('/json/worker', {method: 'POST', headers: {'Content-Length': 200 * MIB}});
+    clients.forEach((client) => client.send(head).send('['));
+    await until(async () => (await metrics(server)).request_body_bytes === 50);
+    assert.ok(memory(server, 'VmData') - before < 100 * MIB);
+    clients.forEach((client) => client.close());
+  }));
+
+test('a large body is held once, and given back', (t) =>
+  withServer(t, [], async (server) => {
+    const before = memory(server, 'VmRSS');
+    const document = Buffer.alloc(160 * MIB, '[1, 2], ').fill('[', 0, 1).fill('1]', 160 * MIB - 8);
+    await post(server, '/json/worker', document);
+    assert.ok(memory(server, 'VmHWM') - before < 1.25 * document.length);
+    await until(() => memory(server, 'VmRSS') - before < 16 * MIB);
+  }));
+
+test('the largest built-in document and file read take constant memory', (t) =>
+  withServer(t, [], async (server) => {
+    assert.equal((await ask(server, '/json/worker?mb=256')).json.bytes, 256 * MIB);
+    assert.equal((await ask(server, '/file/sliced?kb=1048576')).json.bytes, 1024 * MIB);
+    assert.ok(memory(server, 'VmHWM') < 48 * MIB);
+  }));
+
+test('the scratch file has no name that a kill could leave behind', async (t) => {
+  const directory = scratchDirectory(t);
+  const server = await startListening(t, LOOPLAB, ['serve', '--port', '0'], {env: {TMPDIR: directory}});
+  assert.equal((await ask(server, '/file/sync?kb=1')).status, 200);
+  assert.deepEqual(readdirSync(directory), []);
+});
