@@ -37,6 +37,7 @@ add_subdirectory(loadtests)
 add_executable(looplab main.cpp)
 target_link_libraries(looplab PRIVATE looplab_handlers looplab_loadtests)
 
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 include(cmake/Package.cmake)
 
 if(LOOPLAB_TESTS)

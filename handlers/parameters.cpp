@@ -87,10 +87,11 @@ void Parameters::add_json(std::string_view json) {
       continue;
     }
     boost::json::error_code not_whole;
-    add(name, std::to_string(value.to_number<std::int64_t>(not_whole)));
+    Parameter& parameter = add(name, std::to_string(value.to_number<std::int64_t>(not_whole)));
+    parameter.is_json_number = true;
     if (not_whole) {
       throw http::Error{400,
-                        fmt::format("'{}' must be a string or a whole number", find(name).name)};
+                        fmt::format("'{}' must be a string or a whole number", parameter.name)};
     }
   }
   if (count_members(json) != document.as_object().size()) {
@@ -98,7 +99,7 @@ void Parameters::add_json(std::string_view json) {
   }
 }
 
-void Parameters::add(std::string_view name, std::string value) {
+Parameters::Parameter& Parameters::add(std::string_view name, std::string value) {
   const auto parameter = std::ranges::find(parameters_, name, &Parameter::name);
   if (parameter == parameters_.end()) {
     const std::string which = looks_like_a_name(name) ? fmt::format(" '{}'", name) : "";
@@ -109,10 +110,12 @@ void Parameters::add(std::string_view name, std::string value) {
   }
   parameter->is_given = true;
   parameter->value = std::move(value);
+  return *parameter;
 }
 
 std::string Parameters::text(std::string_view name, std::string_view fallback) const {
   const Parameter& parameter = find(name);
+  if (parameter.is_json_number) throw http::Error{400, fmt::format("'{}' must be a string", name)};
   return parameter.is_given ? parameter.value : std::string{fallback};
 }
 

@@ -27,11 +27,12 @@ class Parameters {
   struct Parameter {
     std::string_view name;
     bool is_given = false;
+    bool is_json_number = false;
     std::string value;
   };
 
   void add_json(std::string_view json);
-  void add(std::string_view name, std::string value);
+  Parameter& add(std::string_view name, std::string value);
   const Parameter& find(std::string_view name) const;
   std::string known_names() const;
 

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import {once} from 'node:events';
 import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
@@ -28,8 +27,8 @@ test('a refusal reaches a client that reads only after uploading everything', (t
   withServer(t, ['--max-body', '1KiB'], async (server) => {
     const client = await Client.open(server, {allowHalfOpen: true});
     client.socket.pause();
-    client.send(declaring(30e6)).send(Buffer.alloc(30e6));
-    await once(client.socket, 'drain');
+    client.send(declaring(30e6));
+    assert.ifError(await new Promise((resolve) => client.socket.write(Buffer.alloc(30e6), resolve)));
     client.socket.resume();
     assertRefusal(await client.reply(), 413, '--max-body');
     client.close();

@@ -74,7 +74,7 @@ test('names stay text in Markdown and in the overlaid report', async (t) => {
 test('wrk output gives the same verdict however it was pasted', async (t) => {
   const clean = await compare(t, WORKER, SYNC);
   assert.equal(clean.status, 1);
-  assert.match(clean.stdout, /latency p99 .* worse/);
+  assert.match(clean.stdout, /latency p99 +242 ms +321 ms .*\n +ok per second +80.3 +43.6 +-46% +worse/);
   for (const paste of [
     (text) => `\ufeffme@box:~$ wrk -t1 -c8 -d3s --latency 'http://x/?a=99% 5ms'\n${text}me@box:~$ `,
     (text) => text.replaceAll('\n', '\r\n'),

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "common/cpu_time.h"
@@ -62,7 +63,7 @@ TEST_F(MonitorTest, AChainOfMicrotasksIsOneStallOnTheRouteThatQueuedIt) {
   int left = 100'000;
   const Callback link = [&] {
     burn_cpu(1us);
-    if (--left > 0) loop.queue_microtask(std::ref(link));
+    if (--left > 0) loop.queue_microtask(link);
   };
   loop.run([&] {
     work_for(kSlow);
@@ -87,7 +88,7 @@ TEST_F(MonitorTest, TheSameWorkOverManyTurnsIsNoStall) {
   int left = 200;
   const Callback slice = [&] {
     burn_cpu(500us);
-    if (--left > 0) loop.set_immediate(std::ref(slice));
+    if (--left > 0) loop.set_immediate(slice);
   };
   loop.run([&] {
     work_for(kSlow);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <latch>
 #include <list>
@@ -117,7 +118,7 @@ TEST_F(ModesTest, SlicedJobsShareOneBudgetPerTurnAndAllStopAtOnce) {
       for (ScriptedJob& job : jobs) job.stop.request_stop();
     }
     const auto has_ended = [](const ScriptedJob& job) { return job.outcome.has_value(); };
-    if (!std::ranges::all_of(jobs, has_ended)) loop.set_immediate(std::ref(each_turn));
+    if (!std::ranges::all_of(jobs, has_ended)) loop.set_immediate(each_turn);
   };
   loop.run([&] {
     for (int i = 0; i < 128; ++i) {

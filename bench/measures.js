@@ -1,0 +1,231 @@
+// Each measure returns named figures for one round. bench.js turns them into ratios.
+
+import {execFile} from 'node:child_process';
+import {once} from 'node:events';
+import {existsSync, readFileSync, writeFileSync} from 'node:fs';
+import {availableParallelism} from 'node:os';
+import {join} from 'node:path';
+import {setTimeout as sleep} from 'node:timers/promises';
+import {promisify} from 'node:util';
+
+import {LOOPLAB, SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers.js';
+
+/** @typedef {Record<string, number>} Figures */
+/** @typedef {Map<string, string>} Runtimes The command for each peer's name. */
+/** @typedef {import('./servers.js').Server} Server */
+
+const MIB = 2 ** 20;
+// Enough to keep every core busy with a job to spare.
+const SATURATING = String(Math.max(8, 2 * availableParallelism()));
+
+/** @param {string} program @param {string[]} args */
+const output = async (program, args) => (await promisify(execFile)(program, args)).stdout;
+
+/** @param {number[]} values */
+export function median(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/**
+ * `looplab run`: idle first, then each path.
+ * @param {Server} server @param {string[]} paths @param {string[]} flags
+ * @returns {Promise<{p99: number, perSecond: number}[]>}
+ */
+async function probe(server, paths, ...flags) {
+  const file = join(SCRATCH, 'result.json');
+  await output(LOOPLAB, ['run', ...paths.map((path) => server.url + path), '--out', file, '--patience', '30s', ...flags]);
+  const {runs} = JSON.parse(readFileSync(file, 'utf8'));
+  return runs.map((/** @type {any} */ run) => ({p99: run.health.p99_ms, perSecond: run.load.ok_per_s}));
+}
+
+/** @param {Server} server @param {string} path @param {string[]} flags */
+async function wrk(server, path, ...flags) {
+  const cpuBefore = server.cpuSeconds();
+  const text = await output('wrk', ['-t1', ...flags, server.url + path]);
+  if (/errors|Non-2xx/.test(text.replace(/.*connect 0, read 0, write 0.*/, ''))) throw new Error(text);
+  const requests = Number(text.match(/(\d+) requests in/)?.[1]);
+  return {
+    perSecond: Number(text.match(/Requests\/sec: +(\S+)/)?.[1]),
+    cpuMicroseconds: (1e6 * (server.cpuSeconds() - cpuBefore)) / requests,
+  };
+}
+
+/** Milliseconds for one request, as curl saw it. @param {string[]} args */
+const curlMs = async (...args) =>
+  1000 * Number(await output('curl', ['-sSf', '--noproxy', '*', '-o', '/dev/null', '-w', '%{time_total}', ...args]));
+
+/** @param {number} mebibytes */
+function jsonFile(mebibytes) {
+  const file = join(SCRATCH, `${mebibytes}.json`);
+  if (existsSync(file)) return file;
+  const record = '{"id":12345,"name":"User 12345","active":true,"tags":["a","b"],"score":7.25},';
+  writeFileSync(file, `[${record.repeat((mebibytes * MIB) / record.length)}null]`);
+  return file;
+}
+
+/** @param {Runtimes} runtimes */
+async function saturation(runtimes) {
+  /** @type {Figures} */
+  const figures = {};
+  const servers = [/** @type {const} */ (['looplab', looplab()])];
+  const peers = [...runtimes].map(([name, runtime]) => /** @type {const} */ ([name, peer(runtime)]));
+  for (const [name, command] of [...servers, ...peers]) {
+    const [idle, worker, pool] = await withServer(command, (server) =>
+      probe(server, ['/pbkdf2/worker', '/pbkdf2/pool'], '-c', SATURATING),
+    );
+    figures[`${name} idle, health p99 ms`] = idle.p99;
+    figures[`${name} worker, health p99 ms`] = worker.p99;
+    figures[`${name} pool, health p99 ms`] = pool.p99;
+    figures[`${name} worker, jobs/s`] = worker.perSecond;
+    figures[`${name} pool, jobs/s`] = pool.perSecond;
+  }
+  return figures;
+}
+
+const neighbours = () =>
+  withServer(looplab(), async (server) => {
+    const load = () => wrk(server, '/pbkdf2/worker', '-c', SATURATING, '-d4s');
+    const alone = await load();
+    const hogs = Array.from({length: availableParallelism()}, () => startProcess(['sh', '-c', 'while :; do :; done']));
+    const beside = await load();
+    for (const hog of hogs) hog.kill('SIGKILL');
+    return {'worker alone, jobs/s': alone.perSecond, 'worker beside busy processes, jobs/s': beside.perSecond};
+  });
+
+const uploads = () =>
+  withServer(looplab(), async (server) => {
+    const [idle, loaded] = await probe(server, ['/json/worker'], '--body', jsonFile(32));
+    return {
+      'before uploads, health p99 ms': idle.p99,
+      '32 MB uploads, health p99 ms': loaded.p99,
+      '32 MB uploads, jobs/s': loaded.perSecond,
+    };
+  });
+
+const slicing = () =>
+  withServer(looplab(), async (server) => {
+    // Small jobs, so that those still unfinished at the end are a small part of the work done.
+    const [sliced, sync] = ['sliced', 'sync'].map((mode) => `/pbkdf2/${mode}?iterations=20000`);
+    const [, few] = await probe(server, [sliced], '-c', '8');
+    const [, many, blocking] = await probe(server, [sliced, sync], '-c', '128');
+    return {
+      '8 sliced, health p99 ms': few.p99,
+      '128 sliced, health p99 ms': many.p99,
+      '128 sliced, jobs/s': many.perSecond,
+      '128 sync, jobs/s': blocking.perSecond,
+    };
+  });
+
+/** @param {Runtimes} runtimes */
+async function hashing(runtimes) {
+  /** @type {Figures} */
+  const figures = {};
+  for (const [name, ms] of Object.entries(JSON.parse(await output('build/bench/job_floors', [])))) {
+    figures[`${name}, ms`] = ms;
+  }
+  /** @param {Server} server */
+  const timeKey = async ({url}) => {
+    const times = [];
+    while (times.length < 5) times.push(await curlMs(`${url}/pbkdf2/sync`));
+    return median(times);
+  };
+  figures['looplab, ms per key'] = await withServer(looplab(), timeKey);
+  for (const [name, runtime] of runtimes) figures[`${name}, ms per key`] = await withServer(peer(runtime), timeKey);
+  return figures;
+}
+
+/** @param {Runtimes} runtimes */
+async function healthCost(runtimes) {
+  /** @param {import('./servers.js').Command} command @param {string[]} flags */
+  const cost = async (command, ...flags) =>
+    (await withServer(command, (server) => wrk(server, '/health', '-c64', '-d3s', ...flags))).cpuMicroseconds;
+  /** @type {Figures} */
+  const figures = {
+    'nginx, CPU us per /health': await cost(nginx),
+    'looplab, CPU us per /health': await cost(looplab()),
+    'looplab unmonitored, CPU us per /health': await cost(looplab('--no-monitor')),
+    'looplab pipelined, CPU us per /health': await cost(looplab(), '-s', 'loadtests/pipeline.lua'),
+  };
+  for (const [name, runtime] of runtimes) figures[`${name}, CPU us per /health`] = await cost(peer(runtime));
+  return figures;
+}
+
+const idleServer = () =>
+  withServer(looplab(), async (server) => {
+    const cpuBefore = server.cpuSeconds();
+    await sleep(4000);
+    const figures = {'idle, % of a core': (100 * (server.cpuSeconds() - cpuBefore)) / 4, 'idle, MB resident': server.memory('VmRSS') / 1e6};
+
+    const before = server.memory('VmRSS');
+    const sockets = [];
+    while (sockets.length < 10_000) {
+      const socket = await server.connect();
+      socket.write('GET /health HTTP/1.1\r\nHost: bench\r\nUser-Agent: bench\r\nAccept: */*\r\n\r\n');
+      await once(socket, 'data');
+      sockets.push(socket);
+    }
+    const bytes = (server.memory('VmRSS') - before) / sockets.length;
+    for (const socket of sockets) socket.resetAndDestroy();
+    return {...figures, 'idle connection, bytes': bytes};
+  });
+
+const largeBodies = () =>
+  withServer(looplab(), async (server) => {
+    /** @param {number} size */
+    const upload = async (size) => {
+      const times = [];
+      while (times.length < 5) times.push(await curlMs('-T', jsonFile(size), `${server.url}/json/worker`));
+      return median(times);
+    };
+    const before = server.memory('VmRSS');
+    return {
+      '16 MB body, ms': await upload(16),
+      '160 MB body, ms': await upload(160),
+      '160 MB body, peak MB added': (server.memory('VmHWM') - before) / MIB,
+    };
+  });
+
+/** How long after its clients leave the last job of a full queue has ended, seen from outside. */
+const departures = () =>
+  withServer(looplab(), async (server) => {
+    /** @type {Figures} */
+    const figures = {};
+    for (const mode of ['sliced', 'pool', 'worker']) {
+      /** @param {number} count */
+      const untilUnfinished = async (count) => {
+        const line = `looplab_jobs_unfinished{mode="${mode}"} ${count}\n`;
+        while (!(await (await fetch(`${server.url}/metrics`)).text()).includes(line));
+      };
+      const sockets = await Promise.all(Array.from({length: 256}, () => server.connect()));
+      for (const socket of sockets) socket.write(`GET /spin/${mode}?ms=60000 HTTP/1.1\r\nHost: bench\r\n\r\n`);
+      await untilUnfinished(sockets.length);
+      for (const socket of sockets) socket.destroy();
+      const left = performance.now();
+      await untilUnfinished(0);
+      figures[`${mode}, ms to stop 256 jobs`] = performance.now() - left;
+    }
+    return figures;
+  });
+
+const CROSSOVER_SIZES = [1, 30, 100, 300, 1000, 3000];
+
+const crossover = () =>
+  withServer(looplab(), async (server) => {
+    /** @type {Figures} */
+    const figures = {};
+    for (const size of CROSSOVER_SIZES) {
+      for (const mode of ['sync', 'worker']) {
+        const path = `/pbkdf2/${mode}?iterations=${size}`;
+        figures[`${size} iterations ${mode}, jobs/s`] = (await wrk(server, path, '-c16', '-d1s')).perSecond;
+      }
+    }
+    for (const mode of ['sync', 'worker']) {
+      const {perSecond} = await wrk(server, `/pbkdf2/${mode}?iterations=1`, '-c1', '-d1s');
+      figures[`one empty job at a time, ${mode}, us`] = 1e6 / perSecond;
+    }
+    return figures;
+  });
+
+/** @type {Record<string, (runtimes: Runtimes) => Promise<Figures>>} */
+export const MEASURES = {saturation, neighbours, uploads, slicing, hashing, healthCost, idleServer, largeBodies, departures, crossover};
