@@ -5,6 +5,7 @@
 namespace looplab::http {
 namespace {
 
+constexpr Duration kKeptFor = 200ms;
 constexpr std::size_t kBlocksFreedPerTurn = 4;
 
 }  // namespace
@@ -15,9 +16,7 @@ BodyStore::BodyStore(Loop& loop) : loop_{loop} {
   mallopt(M_MMAP_THRESHOLD, kBlockSize / 2);
 }
 
-BodyStore::~BodyStore() {
-  if (freeing_) loop_.clear_immediate(*freeing_);
-}
+BodyStore::~BodyStore() { loop_.clear_timer(freeing_); }
 
 std::string BodyStore::take_block() {
   std::string block;
@@ -31,18 +30,21 @@ std::string BodyStore::take_block() {
 }
 
 void BodyStore::discard(std::vector<std::string>& blocks) {
+  const bool is_freeing = !spare_.empty();
   for (std::string& block : blocks) {
     bytes_held_ -= block.size();
     if (block.capacity() >= kBlockSize) spare_.push_back(std::move(block));
   }
   blocks = std::vector<std::string>{};
-  if (!freeing_) free_some();
+  if (!is_freeing && !spare_.empty()) free_after(kKeptFor);
 }
 
-void BodyStore::free_some() {
-  spare_.resize(spare_.size() - std::min(spare_.size(), kBlocksFreedPerTurn));
-  freeing_.reset();
-  if (!spare_.empty()) freeing_ = loop_.set_immediate([this] { free_some(); });
+void BodyStore::free_after(Duration delay) {
+  loop_.clear_timer(freeing_);
+  freeing_ = loop_.set_timeout(delay, [this] {
+    spare_.resize(spare_.size() - std::min(spare_.size(), kBlocksFreedPerTurn));
+    if (!spare_.empty()) free_after(1ms);
+  });
 }
 
 Body::Body(Body&& other) noexcept

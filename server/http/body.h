@@ -11,7 +11,8 @@
 namespace looplab::http {
 
 // The memory behind every request body. Giving 256 MiB back to the kernel in one go would stall
-// the loop, so discarded blocks are reused, or freed a few in each turn.
+// the loop, and faulting it in again is most of an upload's cost. So discarded blocks are kept
+// for a moment to be reused, and then freed a few in each turn.
 class BodyStore {
  public:
   static constexpr std::size_t kBlockSize = 256 * kKiB;
@@ -28,12 +29,12 @@ class BodyStore {
 
   std::string take_block();
   void discard(std::vector<std::string>& blocks);
-  void free_some();
+  void free_after(Duration delay);
 
   Loop& loop_;
   std::size_t bytes_held_ = 0;
   std::vector<std::string> spare_;
-  std::optional<ImmediateId> freeing_;
+  TimerId freeing_;
 };
 
 // A request body as a row of blocks, so that growing never copies it. Every block but the last

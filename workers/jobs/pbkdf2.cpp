@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -48,8 +49,19 @@ struct Sha512 {
   static constexpr auto compress = SHA512_Transform;
 };
 
-std::uint32_t big_endian(std::uint32_t word) { return htobe32(word); }
-std::uint64_t big_endian(std::uint64_t word) { return htobe64(word); }
+// Sixteen bytes at a time, because that is how the compression loads them: a load that spans
+// several fresh, narrower stores must wait for them all, and that would cost a fifth of the time.
+template <class Word>
+void copy_as_big_endian(const void* from, void* to) {
+  using Halves = std::uint16_t __attribute__((vector_size(16)));
+  Halves halves;
+  std::memcpy(&halves, from, sizeof halves);
+  halves = halves << 8 | halves >> 8;
+  halves = sizeof(Word) == 4 ? __builtin_shufflevector(halves, halves, 1, 0, 3, 2, 5, 4, 7, 6)
+                             : __builtin_shufflevector(halves, halves, 3, 2, 1, 0, 7, 6, 5, 4);
+  std::memcpy(to, &halves, sizeof halves);
+}
+static_assert(std::endian::native == std::endian::little);
 
 // A round is HMAC(password, previous round's digest). The password's two padded blocks are hashed
 // once, and a digest with its padding fills one block, so a round is exactly two compressions.
@@ -109,7 +121,7 @@ class Pbkdf2 final : public Job {
       message_[Hash::kBlockSize - 2] = kMessageBits >> 8;
       message_[Hash::kBlockSize - 1] = kMessageBits & 0xff;
     }
-    const auto number = big_endian(static_cast<std::uint32_t>(key_.size() / kDigestSize + 1));
+    const auto number = htobe32(static_cast<std::uint32_t>(key_.size() / kDigestSize + 1));
     Context first = inner_;
     Hash::update(&first, input_.salt.data(), input_.salt.size());
     Hash::update(&first, &number, sizeof number);
@@ -123,17 +135,18 @@ class Pbkdf2 final : public Job {
   void hash_message_after(const Context& prefix) {
     std::memcpy(&scratch_, &prefix, sizeof(State));
     Hash::compress(&scratch_, message_.data());
-    State state;
-    std::memcpy(&state, &scratch_, sizeof state);
-    for (auto& word : state) word = big_endian(word);
-    std::memcpy(message_.data(), &state, sizeof state);
+    const auto* state = reinterpret_cast<const unsigned char*>(&scratch_);
+    for (std::size_t at = 0; at < kDigestSize; at += 16) {
+      const std::size_t from = std::min(at, kDigestSize - 16);  // SHA-1's 20 bytes overlap
+      copy_as_big_endian<typename State::value_type>(state + from, &message_[from]);
+    }
   }
 
   const Pbkdf2Input input_;
   Context inner_{};
   Context outer_{};
-  Context scratch_{};
-  Block message_{};
+  alignas(64) Context scratch_{};
+  alignas(64) Block message_{};
   std::array<unsigned char, kDigestSize> key_block_{};
   std::uint32_t rounds_left_ = 0;
   std::vector<unsigned char> key_;
