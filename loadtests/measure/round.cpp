@@ -2,7 +2,9 @@
 
 #include <fmt/chrono.h>
 #include <openssl/crypto.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -90,6 +92,19 @@ Task<bool> recover(Loop& loop, const Probing& probing, Instant not_before, Insta
   co_return true;
 }
 
+// A thread with a short time slice is run as soon as it wakes (Linux 6.12 and later; no privilege
+// needed). Otherwise wrk could keep the probe from a core, and that would count as the server's.
+void ask_to_be_woken_promptly() {
+  constexpr std::uint64_t kNotForChildren = 1;  // SCHED_FLAG_RESET_ON_FORK
+  const struct {                                // sched_attr, which glibc declares only from 2.41
+    std::uint32_t size = 48, policy = SCHED_OTHER;
+    std::uint64_t flags = kNotForChildren;
+    std::int32_t nice = getpriority(PRIO_PROCESS, 0), priority = 0;
+    std::uint64_t slice_ns = 100'000, deadline = 0, period = 0;
+  } attributes;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 Duration from_seconds(double seconds) {
   return std::chrono::duration_cast<Duration>(std::chrono::duration<double>{seconds});
 }
@@ -106,6 +121,7 @@ std::string cpu_model() {
 
 Round measure_round(const Probing& probing, const Load* load) {
   raise_descriptor_limit();
+  ask_to_be_woken_promptly();
   return run_to_end([&](Loop& loop) { return measure(loop, probing, load); });
 }
 

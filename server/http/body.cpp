@@ -5,8 +5,8 @@
 namespace looplab::http {
 namespace {
 
-constexpr Duration kKeptFor = 200ms;
-constexpr std::size_t kBlocksFreedPerTurn = 4;
+constexpr Duration kKeptFor = 500ms;
+constexpr int kBlocksFreedPerTurn = 4;
 
 }  // namespace
 
@@ -21,7 +21,7 @@ BodyStore::~BodyStore() { loop_.clear_timer(freeing_); }
 std::string BodyStore::take_block() {
   std::string block;
   if (!spare_.empty()) {
-    block.swap(spare_.back());
+    block.swap(spare_.back().block);
     block.clear();
     spare_.pop_back();
   }
@@ -30,21 +30,22 @@ std::string BodyStore::take_block() {
 }
 
 void BodyStore::discard(std::vector<std::string>& blocks) {
-  const bool is_freeing = !spare_.empty();
-  for (std::string& block : blocks) {
+  const Instant free_at = Clock::now() + kKeptFor;
+  for (std::string& block : std::exchange(blocks, {})) {
     bytes_held_ -= block.size();
-    if (block.capacity() >= kBlockSize) spare_.push_back(std::move(block));
+    if (block.capacity() >= kBlockSize) spare_.push_back({std::move(block), free_at});
   }
-  blocks = std::vector<std::string>{};
-  if (!is_freeing && !spare_.empty()) free_after(kKeptFor);
+  free_stale_blocks();
 }
 
-void BodyStore::free_after(Duration delay) {
+void BodyStore::free_stale_blocks() {
   loop_.clear_timer(freeing_);
-  freeing_ = loop_.set_timeout(delay, [this] {
-    spare_.resize(spare_.size() - std::min(spare_.size(), kBlocksFreedPerTurn));
-    if (!spare_.empty()) free_after(1ms);
-  });
+  const Instant now = Clock::now();
+  for (int i = 0; i < kBlocksFreedPerTurn && !spare_.empty() && spare_.front().free_at <= now; ++i) {
+    spare_.pop_front();
+  }
+  if (spare_.empty()) return;
+  freeing_ = loop_.set_timeout(spare_.front().free_at - now, [this] { free_stale_blocks(); });
 }
 
 Body::Body(Body&& other) noexcept

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,13 +28,18 @@ class BodyStore {
  private:
   friend class Body;
 
+  struct Spare {
+    std::string block;
+    Instant free_at;
+  };
+
   std::string take_block();
   void discard(std::vector<std::string>& blocks);
-  void free_after(Duration delay);
+  void free_stale_blocks();
 
   Loop& loop_;
   std::size_t bytes_held_ = 0;
-  std::vector<std::string> spare_;
+  std::deque<Spare> spare_;  // oldest first
   TimerId freeing_;
 };
 

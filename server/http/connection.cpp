@@ -44,9 +44,10 @@ Connection::Connection(Context& context)
 // Input
 
 void Connection::on_bytes(std::string_view bytes) {
-  if (state_ == State::closing) return;
+  const bool more_is_coming = bytes.size() == Socket::kReadSize;
   if (backlog_.empty()) serve(bytes);
-  backlog_ += bytes;
+  if (state_ != State::closing) backlog_ += bytes;
+  if (more_is_coming) give_way();
   wait_for_what_is_next();
 }
 
@@ -68,7 +69,7 @@ void Connection::serve(std::string_view& input) {
   if (account_) context_.loop.work_for(account_);
   const Instant slice_end = context_.loop.settled_at() + kPipelineSlice;
   try {
-    while (state_ == State::reading && !socket_.congested()) {
+    while (state_ == State::reading && !is_giving_way_ && !socket_.congested()) {
       const RequestReader::Event event = reader_.read(input);
       if (event == RequestReader::Event::need_more) break;
       if (event == RequestReader::Event::head) {
@@ -85,13 +86,10 @@ void Connection::serve(std::string_view& input) {
 }
 
 void Connection::give_way() {
-  if (state_ != State::reading) return;
-  state_ = State::giving_way;
-  context_.loop.work_for(nullptr);  // the next request is not part of this one
-  context_.loop.set_immediate([self = shared_from_this()] {
-    if (self->state_ != State::giving_way) return;
-    self->state_ = State::reading;
-    self->serve_backlog();
+  if (std::exchange(is_giving_way_, true)) return;
+  context_.giving_way.push([self = shared_from_this()] {
+    self->is_giving_way_ = false;
+    if (self->socket_.is_open()) self->serve_backlog();
   });
 }
 
@@ -206,7 +204,7 @@ void Connection::wait_for_what_is_next() {
 
   // Backpressure: a client that sends faster than it is served fills its own socket.
   const bool backlog_full = backlog_.size() >= kMaxBacklog;
-  socket_.set_reading(!backlog_full && !client_finished_);
+  socket_.set_reading(!backlog_full && !is_giving_way_ && !client_finished_);
   watch_for_hang_up(backlog_full && state_ == State::handling);
 
   const Wait wait = state_ == State::handling  ? Wait::handler
@@ -235,7 +233,7 @@ void Connection::time_out() {
   const Wait wait = place_->wait;
   if (wait == Wait::client_to_read || wait == Wait::client_to_close) return close();
   // After a stall the client may have been on time, and the loop late to look.
-  if (socket_.has_unread_input()) return;
+  if (is_giving_way_ || socket_.has_unread_input()) return;
   if (wait == Wait::request) return close();
 
   const Limits& limits = context_.limits;
@@ -250,7 +248,7 @@ void Connection::time_out() {
 
 void Connection::hang_up() {
   if (state_ == State::closing) return;
-  const bool is_idle = place_->wait == Wait::request && state_ == State::reading;
+  const bool is_idle = place_->wait == Wait::request && backlog_.empty();
   if (is_idle && !socket_.has_unread_input()) return close();
   refuse(shutdown_reply());
   wait_for_what_is_next();

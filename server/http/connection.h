@@ -27,7 +27,6 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
  private:
   enum class State {
     reading,
-    giving_way,  // has more requests, but others get a turn first
     handling,
     closing,  // the last reply is out; input is discarded until the client closes too
   };
@@ -57,6 +56,7 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   RequestReader reader_;
   ConnectionTable::Place place_;
   State state_ = State::reading;
+  bool is_giving_way_ = false;  // there is more to read or serve, but others get a turn first
   bool client_finished_ = false;
   std::string backlog_;               // input that came while the connection was not ready for it
   std::shared_ptr<Account> account_;  // of the request whose body is arriving

@@ -5,6 +5,7 @@
 
 #include "server/http/connection_table.h"
 #include "server/http/router.h"
+#include "server/loop/turn_queue.h"
 
 namespace looplab::http {
 
@@ -23,6 +24,7 @@ struct Context {
 
   BodyStore bodies{loop};
   ConnectionTable connections{loop, limits};
+  TurnQueue giving_way{loop};
   std::string output;  // replies gather here, and are written before the callback ends
   std::size_t handlers_running = 0;
   bool shutting_down = false;

@@ -1,3 +1,3 @@
 looplab_layer(loop
-              SOURCES address.cpp inbox.cpp loop.cpp shared_pool.cpp socket.cpp timer_lists.cpp
+              SOURCES address.cpp courtesy.cpp inbox.cpp loop.cpp shared_pool.cpp socket.cpp timer_lists.cpp
               LIBRARIES PkgConfig::libuv)

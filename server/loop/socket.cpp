@@ -9,8 +9,7 @@ namespace looplab {
 namespace {
 
 // Owners finish with the bytes before the next read, so all of a loop's sockets share one buffer.
-constexpr unsigned kReadSize = 64 * 1024;
-thread_local char read_buffer[kReadSize];
+thread_local char read_buffer[Socket::kReadSize];
 
 uv_buf_t as_buffer(std::string_view bytes) {
   return uv_buf_init(const_cast<char*>(bytes.data()), static_cast<unsigned>(bytes.size()));
@@ -58,11 +57,8 @@ void Socket::set_reading(bool reading) {
     uv_read_stop(tcp_.stream());
     return;
   }
-  // After a full read libuv would read up to 31 more times before anyone else had a turn.
-  // Offering no buffer ends that run, and the next poll brings this socket back.
-  const auto offer_buffer = [](uv_handle_t* handle, std::size_t, uv_buf_t* buffer) {
-    const bool give_way = std::exchange(owner_of<Socket>(handle)->had_full_read_, false);
-    *buffer = uv_buf_init(read_buffer, give_way ? 0 : kReadSize);
+  const auto offer_buffer = [](uv_handle_t*, std::size_t, uv_buf_t* buffer) {
+    *buffer = uv_buf_init(read_buffer, kReadSize);
   };
   uv_read_start(tcp_.stream(), offer_buffer,
                 [](uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
@@ -71,8 +67,7 @@ void Socket::set_reading(bool reading) {
 }
 
 void Socket::on_read(ssize_t count, const char* bytes) {
-  if (count == 0 || count == UV_ENOBUFS) return;
-  had_full_read_ = count == kReadSize;
+  if (count == 0) return;
   loop_.enter(Phase::poll, nullptr, [&] {
     if (count > 0) {
       owner_.on_bytes({bytes, static_cast<std::size_t>(count)});
@@ -122,7 +117,7 @@ void Socket::finish_writing() {
   if (uv_shutdown(request.get(), tcp_.stream(), free_request) == 0) std::ignore = request.release();
 }
 
-bool Socket::has_unread_input() const { return reading_ && poll_now(POLLIN); }
+bool Socket::has_unread_input() const { return poll_now(POLLIN); }
 
 bool Socket::peer_has_closed() const { return poll_now(POLLRDHUP); }
 

@@ -23,6 +23,9 @@ class Socket {
     ~Owner() = default;
   };
 
+  // After a read of this size libuv reads again at once, up to 32 times, unless reading is paused.
+  static constexpr unsigned kReadSize = 64 * 1024;
+
   Socket(Loop& loop, Owner& owner);
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
@@ -62,7 +65,6 @@ class Socket {
   Handle<uv_tcp_t> tcp_;
   std::size_t bytes_held_ = 0;
   bool reading_ = false;
-  bool had_full_read_ = false;
 };
 
 // How long ago the kernel last received data on a TCP socket, to within a scheduler tick.

@@ -1,4 +1,4 @@
-#include "workers/courtesy.h"
+#include "server/loop/courtesy.h"
 #include "workers/modes/modes.h"
 
 namespace looplab {

@@ -1,4 +1,4 @@
-#include "workers/courtesy.h"
+#include "server/loop/courtesy.h"
 
 #include <algorithm>
 #include <thread>
@@ -6,8 +6,7 @@
 namespace looplab {
 namespace {
 
-constexpr int kWorkPerYieldedTime = 4;
-constexpr Duration kMostCredit = 20ms;
+constexpr Duration kMostCredit = 100ms;
 // A longer gap between calls is a wait for the next job, and earns nothing.
 constexpr Duration kLongestStep = 1ms;
 
@@ -16,7 +15,7 @@ constexpr Duration kLongestStep = 1ms;
 void Courtesy::offer_core() {
   const Instant stopped = Clock::now();
   const Duration worked = std::min(stopped - working_since_, kLongestStep);
-  credit_ = std::min(credit_ + worked / kWorkPerYieldedTime, kMostCredit);
+  credit_ = std::min(credit_ + worked, kMostCredit);
   working_since_ = stopped;
   if (credit_ <= 0ms) return;
   std::this_thread::yield();

@@ -7,7 +7,7 @@ namespace looplab {
 // Offers a busy thread's core to whoever is waiting for one. With a worker on every core, the
 // loop (and any client on the same machine) would otherwise wait milliseconds for the kernel to
 // take one away. Beside processes that never give a core back, always yielding would starve the
-// worker, so yields may cost only a share of the time worked.
+// worker, so yields may cost no more time than has been worked.
 class Courtesy {
  public:
   // Call it between steps.
