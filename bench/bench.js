@@ -81,5 +81,5 @@ for (const [name, bound, limit, value] of TARGETS) {
   const values = rounds.map(value);
   if (!values.every(Number.isFinite)) continue; // left out by --only
   const isMet = bound === '<=' ? median(values) <= limit : median(values) >= limit;
-  console.log(`| ${name} | ${bound === '<=' ? 'at most' : 'at least'} ${figure(limit)} | ${spread(values)} | ${isMet ? 'yes' : 'NO'} |`);
+  console.log(`| ${name} | ${bound === '<=' ? 'at most' : 'at least'} ${limit.toLocaleString('en')} | ${spread(values)} | ${isMet ? 'yes' : 'NO'} |`);
 }

@@ -137,18 +137,25 @@ async function hashing(runtimes) {
 
 /** @param {Runtimes} runtimes */
 async function healthCost(runtimes) {
-  /** @param {import('./servers.js').Command} command @param {string[]} flags */
-  const cost = async (command, ...flags) =>
-    (await withServer(command, (server) => wrk(server, '/health', '-c64', '-d3s', ...flags))).cpuMicroseconds;
-  /** @type {Figures} */
-  const figures = {
-    'nginx, CPU us per /health': await cost(nginx),
-    'looplab, CPU us per /health': await cost(looplab()),
-    'looplab unmonitored, CPU us per /health': await cost(looplab('--no-monitor')),
-    'looplab pipelined, CPU us per /health': await cost(looplab(), '-s', 'loadtests/pipeline.lua'),
-  };
-  for (const [name, runtime] of runtimes) figures[`${name}, CPU us per /health`] = await cost(peer(runtime));
-  return figures;
+  /** @type {[name: string, command: import('./servers.js').Command, ...wrkFlags: string[]][]} */
+  const rivals = [
+    ['nginx', nginx],
+    ['looplab', looplab()],
+    ['looplab unmonitored', looplab('--no-monitor')],
+  ];
+  /** @type {typeof rivals} */
+  const others = [['looplab pipelined', looplab(), '-s', 'loadtests/pipeline.lua']];
+  for (const [name, runtime] of runtimes) others.push([name, peer(runtime)]);
+
+  // The rivals differ by less than one run differs from the next, so they take many short turns.
+  /** @type {Record<string, number[]>} */
+  const costs = {};
+  for (const [name, command, ...flags] of [...Array(7).fill(rivals).flat(), ...others]) {
+    const duration = rivals.some(([rival]) => rival === name) ? '-d1s' : '-d3s';
+    const {cpuMicroseconds} = await withServer(command, (server) => wrk(server, '/health', '-c64', duration, ...flags));
+    (costs[`${name}, CPU us per /health`] ??= []).push(cpuMicroseconds);
+  }
+  return Object.fromEntries(Object.entries(costs).map(([name, values]) => [name, median(values)]));
 }
 
 const idleServer = () =>

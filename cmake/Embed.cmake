@@ -9,6 +9,7 @@ function(looplab_embed target name)
     string(MAKE_C_IDENTIFIER ${name}_${file_name} symbol)
     string(CONFIGURE [[
 asm(R"(.pushsection .rodata
+.globl @symbol@_begin, @symbol@_end
 @symbol@_begin: .incbin "@file@"
 @symbol@_end:
 .popsection)");

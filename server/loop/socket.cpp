@@ -11,10 +11,6 @@ namespace {
 // Owners finish with the bytes before the next read, so all of a loop's sockets share one buffer.
 thread_local char read_buffer[Socket::kReadSize];
 
-uv_buf_t as_buffer(std::string_view bytes) {
-  return uv_buf_init(const_cast<char*>(bytes.data()), static_cast<unsigned>(bytes.size()));
-}
-
 }  // namespace
 
 struct Socket::Write {
@@ -81,9 +77,10 @@ void Socket::on_read(ssize_t count, const char* bytes) {
 
 void Socket::write(std::string_view bytes) {
   if (!tcp_ || bytes.empty()) return;
-  uv_buf_t buffer = as_buffer(bytes);
-  // An error here comes up again in the queued write, which reports it through its callback.
-  const int sent = uv_try_write(tcp_.stream(), &buffer, 1);
+  // What uv_try_write does, without write()'s detour through the file layer. An error here comes
+  // up again in the queued write, which reports it through its callback.
+  const ssize_t sent =
+      congested() ? 0 : send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   if (sent > 0) bytes.remove_prefix(sent);
   if (bytes.empty()) return;
 
@@ -94,7 +91,7 @@ void Socket::write(std::string_view bytes) {
   };
   auto write = std::make_unique<Write>();
   write->bytes = bytes;
-  buffer = as_buffer(write->bytes);
+  const uv_buf_t buffer = uv_buf_init(write->bytes.data(), static_cast<unsigned>(bytes.size()));
   check_uv(uv_write(&write->request, tcp_.stream(), &buffer, 1, on_write), "cannot write");
   bytes_held_ += write.release()->bytes.size();
 }
