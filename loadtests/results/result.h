@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// What a measurement found. docs/result-file.md describes the saved form.
+// What a measurement found. docs/measuring.md describes the saved form.
 
 namespace looplab::loadtests {
 

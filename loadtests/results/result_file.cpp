@@ -13,7 +13,7 @@ namespace {
 
 namespace json = boost::json;
 
-// Files of every released format must open for ever: see "Result file" in docs/ before raising it.
+// Files of every released format must open for ever: see docs/measuring.md before raising it.
 constexpr int kFormat = 1;
 
 template <class T, class Plain>

@@ -35,7 +35,7 @@ class Handle {
   uv_stream_t* stream() const { return reinterpret_cast<uv_stream_t*>(get()); }
 
   // No event reaches the owner after this. `on_closed` runs in the next close phase.
-  void close(Callback on_closed = {}) {
+  void close(Callback&& on_closed = {}) {
     if (!block_) return;
     block_->on_closed = std::move(on_closed);
     block_.reset();
