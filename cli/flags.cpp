@@ -28,13 +28,15 @@ constexpr double kLargest = 1e18;
 std::int64_t parse(const std::string& flag, std::string_view text, std::span<const Unit> units,
                    std::string_view example) {
   double number = 0;
-  const std::string suffix{std::from_chars(text.begin(), text.end(), number).ptr, text.end()};
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  const std::string_view suffix{stop, text.end()};
   for (const Unit& unit : units) {
     const double scaled = number * unit.scale;
-    if (suffix == unit.suffix && scaled >= 1 && scaled <= kLargest) return std::llround(scaled);
+    if (suffix == unit.suffix && error == std::errc{} && scaled >= 0 && scaled <= kLargest)
+      return std::llround(scaled);
   }
   throw CLI::ValidationError(
-      flag, fmt::format("'{}' is not a positive amount with a unit, such as {}", text, example));
+      flag, fmt::format("'{}' is not an amount with a unit, such as {}", text, example));
 }
 
 std::string describe(double amount, std::span<const Unit> units) {
@@ -61,9 +63,11 @@ void Flags::toggle(const std::string& name, bool& value, const std::string& help
 }
 
 void Flags::duration(const std::string& name, std::chrono::nanoseconds& value,
-                     const std::string& help) {
-  const auto store = [&value, name](const std::string& text) {
+                     const std::string& help, Zero zero) {
+  const auto store = [&value, name, zero](const std::string& text) {
     value = std::chrono::nanoseconds{parse(name, text, kTimeUnits, "50ms or 4s")};
+    if (value.count() == 0 && zero == Zero::refused)
+      throw CLI::ValidationError(name, "must be more than 0");
   };
   app_.add_option_function<std::string>(name, store, help)
       ->type_name("TIME")
@@ -77,7 +81,8 @@ void Flags::whole_seconds(const std::string& name, std::chrono::seconds& value,
     const std::chrono::nanoseconds given{
         parse(name, is_bare ? text + "s" : text, kTimeUnits, "5s")};
     value = std::chrono::floor<std::chrono::seconds>(given);
-    if (value != given) throw CLI::ValidationError(name, "wrk runs for whole seconds only");
+    if (value != given || value.count() == 0)
+      throw CLI::ValidationError(name, "wrk runs for whole seconds only, and at least one");
   };
   app_.add_option_function<std::string>(name, store, help)
       ->type_name("TIME")

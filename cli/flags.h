@@ -28,7 +28,9 @@ class Flags {
   void toggle(const std::string& name, bool& value, const std::string& help);
 
   // "250us", "50ms", "1.5s", "2m". A bare number is refused: it could mean any of them.
-  void duration(const std::string& name, std::chrono::nanoseconds& value, const std::string& help);
+  enum class Zero { refused, allowed };
+  void duration(const std::string& name, std::chrono::nanoseconds& value, const std::string& help,
+                Zero zero = Zero::refused);
 
   // As wrk takes them: "5", "5s", "2m".
   void whole_seconds(const std::string& name, std::chrono::seconds& value, const std::string& help);

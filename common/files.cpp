@@ -16,6 +16,11 @@ std::system_error failure(std::string_view action, const std::filesystem::path& 
   return {code, std::generic_category(), fmt::format("cannot {} {}", action, path.string())};
 }
 
+// Renaming a file over one of these would replace it, or what it has been redirected to.
+bool is_stream(const std::filesystem::path& path) {
+  return std::filesystem::is_other(path) || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
 bool write_all(int descriptor, std::string_view content) {
   while (!content.empty()) {
     const ssize_t written = write(descriptor, content.data(), content.size());
@@ -35,11 +40,11 @@ std::string read_whole_file(const std::filesystem::path& path) {
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view content) {
-  // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
-  const bool in_place = std::filesystem::is_other(path);
+  const bool in_place = is_stream(path);
   const std::string target = in_place ? path : std::filesystem::weakly_canonical(path);
   const std::string draft = in_place ? target : fmt::format("{}.{}.tmp", target, getpid());
-  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  const int file =
+      open(draft.c_str(), O_WRONLY | O_CLOEXEC | (in_place ? O_APPEND : O_CREAT | O_TRUNC), 0666);
   if (file < 0) throw failure("write", path, errno);
   const bool done = write_all(file, content) &&
                     (in_place || (fsync(file) == 0 && rename(draft.c_str(), target.c_str()) == 0));
@@ -56,7 +61,7 @@ void check_can_write(const std::filesystem::path& path) {
   std::filesystem::create_directories(directory, error);
   if (error) throw failure("write", path, error.value());
   if (std::filesystem::is_directory(path)) throw failure("write", path, EISDIR);
-  const std::filesystem::path& written = std::filesystem::is_other(path) ? path : directory;
+  const std::filesystem::path& written = is_stream(path) ? path : directory;
   if (access(written.c_str(), W_OK) != 0) throw failure("write", path, errno);
 }
 

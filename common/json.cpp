@@ -9,13 +9,17 @@
 namespace looplab {
 
 boost::json::value parse_json(std::string_view text) {
+  constexpr std::size_t kMaxDepth = 1024;
   const std::string_view document = without_byte_order_mark(text);
-  boost::json::stream_parser parser{{}, {.max_depth = 1024}};
+  boost::json::stream_parser parser{{}, {.max_depth = kMaxDepth}};
   boost::json::error_code error;
   const std::size_t consumed = parser.write(document.data(), document.size(), error);
   if (!error) parser.finish(error);
   if (!error) return parser.release();
   const std::size_t offset = text.size() - document.size() + consumed;
+  if (error == boost::json::error::too_deep) {
+    throw JsonError{fmt::format("the JSON nests deeper than the limit of {}", kMaxDepth), offset};
+  }
   throw JsonError{fmt::format("not valid UTF-8 JSON: {} at byte {}", error.message(), offset),
                   offset};
 }

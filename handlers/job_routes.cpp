@@ -15,6 +15,10 @@ void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& ru
           .path = fmt::format("/{}/{}", kind.name, mode.name),
           .reply_later =
               [runner, &kind, resources](const http::Request& request, std::stop_token stop) {
+                if (request.body.size() > 0 &&
+                    (request.method == "GET" || request.method == "HEAD")) {
+                  throw http::Error{400, "a GET's body is not read; use the query, or POST"};
+                }
                 return runner->run(kind.make(request, resources), std::move(stop));
               },
           .methods = kind.methods,

@@ -11,7 +11,8 @@ class JobRunner::TimedJob final : public Job {
   TimedJob(Job& job, std::atomic<std::size_t>& queued) : job_{job}, queued_{queued} { ++queued_; }
 
   Progress step() override {
-    if (!has_started()) leave_queue(gettid());
+    leave_queue();
+    if (!thread) thread = gettid();
     struct NoteEnd {
       ~NoteEnd() { stopped = Clock::now(); }
       Instant& stopped;
@@ -22,22 +23,21 @@ class JobRunner::TimedJob final : public Job {
   bool next_step_may_sleep() const override { return job_.next_step_may_sleep(); }
   std::string result() const override { return job_.result(); }
 
-  bool has_started() const { return thread != 0; }
-
-  void leave_queue(int for_thread) {
+  void leave_queue() {
+    if (!std::exchange(is_queued_, false)) return;
     --queued_;
-    thread = for_thread;
     started = stopped = Clock::now();
   }
 
   const Instant accepted = Clock::now();
   Instant started;
   Instant stopped;
-  int thread = 0;
+  std::optional<int> thread;  // that took the first step
 
  private:
   Job& job_;
   std::atomic<std::size_t>& queued_;
+  bool is_queued_ = true;
 };
 
 JobRunner::JobRunner(const Mode& mode, Runtime& runtime, std::size_t max_waiting,
@@ -56,9 +56,10 @@ Task<http::Reply> JobRunner::run(std::unique_ptr<Job> job, std::stop_token stop)
 
   TimedJob timed{*job, metrics_.queued};
   http::Reply reply;
+  Outcome outcome = Outcome::finished;
   ++metrics_.unfinished;
   try {
-    const Outcome outcome = co_await mode_.run(runtime_, timed, stop);
+    outcome = co_await mode_.run(runtime_, timed, stop);
     // A client that has gone reads no reply, so only a shutdown is worth explaining.
     reply = outcome == Outcome::finished
                 ? http::Reply{.body = timed.result() + '\n'}
@@ -68,8 +69,8 @@ Task<http::Reply> JobRunner::run(std::unique_ptr<Job> job, std::stop_token stop)
   }
   --metrics_.unfinished;
 
-  if (!timed.has_started()) timed.leave_queue(0);
-  const bool was_cancelled = reply.status == 503;
+  timed.leave_queue();  // if it was cancelled there
+  const bool was_cancelled = outcome == Outcome::cancelled;
   ++(was_cancelled ? metrics_.cancelled : metrics_.finished);
   record(timed, was_cancelled ? "cancelled" : reply.status == 200 ? "finished" : "failed");
   reply.add_header("Server-Timing", fmt::format("queue;dur={:.3f}, run;dur={:.3f}, loop;dur={:.3f}",
@@ -81,11 +82,11 @@ Task<http::Reply> JobRunner::run(std::unique_ptr<Job> job, std::stop_token stop)
 
 void JobRunner::record(const TimedJob& job, const char* outcome) {
   metrics_.queue_wait.add(job.started - job.accepted);
-  const bool had_thread = metrics_.threads > 0 && job.has_started();
+  const bool had_thread = metrics_.threads > 0 && job.thread;
   trace_.add_job({
       .route = runtime_.loop.account()->route,
       .outcome = outcome,
-      .track = had_thread ? trace_.track_of(job.thread, mode_.name) : monitor::Trace::kLoopTrack,
+      .track = had_thread ? trace_.track_of(*job.thread, mode_.name) : monitor::Trace::kLoopTrack,
       .accepted = job.accepted,
       .started = job.started,
       .stopped = job.stopped,

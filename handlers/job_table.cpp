@@ -54,7 +54,7 @@ std::unique_ptr<Job> json(const Request& request, const JobResources& resources)
     Parameters{}.add_form(request.query());
     return make_json_job(json_from_blocks(request.body.blocks()), resources.max_json_depth);
   }
-  if (request.body.size() > 0) throw http::Error{400, "a GET parses no body; send it with POST"};
+
   const auto size = Parameters{"mb"}.add_form(request.query()).integer("mb", 16, 1, 256);
   return make_json_job(built_in_json(size), resources.max_json_depth);
 }

@@ -30,6 +30,8 @@ Task<http::Reply> run_lesson(ThreadPool& threads, Slots& slots, const http::Requ
       const lessons::Lesson lesson = lesson_asked_for(request);
       const lessons::Tally tally = lessons::run_repeatedly(lesson.program, lesson.runs, stop);
       reply = {.body = lessons::to_json(lesson, tally)};
+    } catch (const lessons::PoolBusy& error) {
+      reply = http::error_reply(503, error.what());
     } catch (const lessons::ProgramError& error) {
       if (!stop.stop_requested()) reply = http::error_reply(400, error.what());
     }

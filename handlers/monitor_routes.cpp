@@ -14,7 +14,7 @@ Task<> let_this_turn_end() {
   co_await immediate(Loop::current());
 }
 
-// Reports take a while to write. They wait for a slice like any other long work on the loop.
+// These two take a while to write, so they wait for a slice: a crowd of scrapers is no stall.
 Task<http::Reply> stalls(const Monitor& monitor, Slicer& slicer) {
   co_await let_this_turn_end();
   co_await slicer.next_slice({});

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "common/descriptors.h"
+#include "common/log.h"
 #include "common/text.h"
 #include "handlers/routes.h"
 #include "handlers/shutdown_signals.h"
@@ -25,7 +26,7 @@ std::size_t connections_that_fit(const ServeOptions& options) {
   }
   const std::size_t fit = std::min(options.limits.max_connections, descriptors - reserved);
   if (fit < options.limits.max_connections) {
-    fmt::print(stderr, "looplab: ulimit -n is {}, so at most {} connections\n", descriptors, fit);
+    log_line("looplab: ulimit -n is {}, so at most {} connections", descriptors, fit);
   }
   return fit;
 }
@@ -35,18 +36,17 @@ void announce(const Address& address) {
   fmt::print("looplab is listening on {}\n", url);
   std::fflush(stdout);
   if (!address.is_loopback()) {
-    fmt::print(stderr, "\n{}",
-               wrapped("Warning: this address is not loopback, and there is no authentication. "
-                       "Anyone who can reach it can freeze this server, keep every core busy, "
-                       "fill its memory limit with bodies, and read its metrics and trace."));
+    log_line("{}", wrapped("Warning: this address is not loopback, and there is no authentication. "
+                           "Anyone who can reach it can freeze this server, keep every core busy, "
+                           "fill its memory limit with bodies, and read its metrics and trace."));
   }
-  fmt::print(stderr,
-             "\nOpen that address in a browser, or try:\n"
-             "  curl '{0}/spin/sync?ms=3000' &    # blocks the loop for 3 s\n"
-             "  curl {0}/health                   # waits, then says why\n"
-             "  curl '{0}/spin/worker?ms=3000' &  # the same work, off the loop\n"
-             "  curl {0}/stalls\n",
-             url);
+  log_line(
+      "\nOpen that address in a browser, or try:\n"
+      "  curl '{0}/spin/sync?ms=3000' &    # blocks the loop for 3 s\n"
+      "  curl {0}/health                   # waits, then says why\n"
+      "  curl '{0}/spin/worker?ms=3000' &  # the same work, off the loop\n"
+      "  curl {0}/stalls",
+      url);
 }
 
 }  // namespace
@@ -80,11 +80,11 @@ void serve(ServeOptions options) {
   }
 
   const auto shut_down = [&] {
-    fmt::print(stderr, "looplab: shutting down; jobs have {:g} s, or signal again to stop now\n",
-               to_seconds(options.grace));
+    log_line("looplab: shutting down; jobs have {:g} s, or signal again to stop now",
+             to_seconds(options.grace));
     server.shut_down(options.grace);
   };
-  const ShutdownSignals signals{loop, shut_down};
+  const ShutdownSignals signals{loop, server.shutting_down(), shut_down};
   announce(server.address());
   loop.run();
 }

@@ -15,7 +15,8 @@ cli::Action define_serve(cli::Flags& flags) {
   flags.number("--workers", options->workers, {1, 1024}, "Threads for the worker mode");
   flags.number("--queue", options->max_waiting, {0, 1'000'000}, "Jobs waiting, per mode");
   flags.duration("--stall-threshold", options->stall_threshold, "A turn this long is a stall");
-  flags.duration("--grace", options->grace, "How long jobs may run on after SIGTERM");
+  flags.duration("--grace", options->grace, "How long jobs may run on after SIGTERM",
+                 cli::Flags::Zero::allowed);
   flags.toggle("--no-monitor", options->without_monitor, "Serve without measuring the loop");
 
   flags.size("--max-head", limits.max_head, "Largest request head");

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "loadtests/commands.h"
+#include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/judgement.h"
@@ -43,7 +44,7 @@ std::string json_document() {
 class DemoServer {
  public:
   DemoServer() {
-    if (!process_.wait_for_output("\nOpen")) {
+    if (!process_.wait_for_output("http://")) {
       throw std::runtime_error{"the demo's server did not start: " + process_.output()};
     }
     const std::string output = process_.output();
@@ -62,8 +63,7 @@ class DemoServer {
   std::string origin_;
 };
 
-Result measure_every_mode(const Options& options) {
-  const std::string query = query_for(options.job);
+Result measure_every_mode(const Options& options, const std::string& query) {
   Result result = begin_result({{"job", options.job + query},
                                 {"connections", std::to_string(options.connections)},
                                 {"duration", fmt::format("{}s", options.duration.count())}});
@@ -92,10 +92,10 @@ Result measure_every_mode(const Options& options) {
 cli::ExitStatus demo(const Options& options) {
   const std::filesystem::path result_path = std::filesystem::path{options.out} / "result.json";
   const std::filesystem::path report_path = std::filesystem::path{options.out} / "report.html";
-  query_for(options.job);
+  const std::string query = query_for(options.job);
   check_can_write(result_path);
 
-  const Result result = measure_every_mode(options);
+  const Result result = measure_every_mode(options, query);
   const ResultReport report = demo_report(result);
   fmt::print(stderr, "\n");
   fmt::print("{}", report.to_text());

@@ -16,9 +16,10 @@ local function now()
   return tonumber(time.seconds) + tonumber(time.nanoseconds) / 1e9
 end
 
--- Each wrk thread has a copy of this script. These two are global so that `done` can fetch them.
+-- Each wrk thread has a copy of this script. These are global so that `done` can fetch them.
 statuses = {}
 last_reply_at = 0
+ended_by_close = 0
 
 local threads = {}
 
@@ -36,7 +37,19 @@ function init(args)
   last_reply_at = now()
 end
 
-function response(status)
+local function has_length(headers)
+  for name in pairs(headers) do
+    name = name:lower()
+    if name == "content-length" or name == "transfer-encoding" then return true end
+  end
+  return false
+end
+
+function response(status, headers)
+  -- A reply without a length ends with its connection, which wrk counts as a read error.
+  if status ~= 204 and status ~= 304 and not has_length(headers) then
+    ended_by_close = ended_by_close + 1
+  end
   local key = tostring(status)
   statuses[key] = (statuses[key] or 0) + 1
   last_reply_at = now()
@@ -44,11 +57,12 @@ end
 
 -- wrk exits with 0 even when this script is broken, so looplab insists on seeing this line.
 function done(summary, latency)
-  local totals, last = {}, 0
+  local totals, last, read_errors = {}, 0, summary.errors.read
   for _, thread in ipairs(threads) do
     for status, count in pairs(thread:get("statuses")) do
       totals[status] = (totals[status] or 0) + count
     end
+    read_errors = math.max(0, read_errors - thread:get("ended_by_close"))
     last = math.max(last, thread:get("last_reply_at"))
   end
   local counts = {}
@@ -60,6 +74,6 @@ function done(summary, latency)
     'looplab: {"seconds": %f, "silent_seconds": %f, "statuses": {%s}, "socket_errors": %d, ' ..
     '"timeouts": %d, "p50_us": %d, "p99_us": %d, "max_us": %d}',
     summary.duration / 1e6, now() - last, table.concat(counts, ", "),
-    errors.connect + errors.read + errors.write,
+    errors.connect + read_errors + errors.write,
     errors.timeout, latency:percentile(50), latency:percentile(99), latency.max))
 end

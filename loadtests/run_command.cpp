@@ -5,6 +5,7 @@
 
 #include "common/text.h"
 #include "loadtests/commands.h"
+#include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/judgement.h"
@@ -108,20 +109,20 @@ void measure(const Options& options, const std::vector<Step>& steps, const Probi
     if (!step.load || done + 1 == total) continue;
     if (!wait_for_recovery(probing, round, options.connections, result.runs.front().health)) {
       throw std::runtime_error{
-          fmt::format("the server had not recovered {:g} s after the load on {}; lower -c, or "
-                      "raise --patience",
+          fmt::format("the server was gone or still slow {:g} s after the load on {}; if it is "
+                      "only slow, lower -c or raise --patience",
                       to_seconds(probing.patience), step.name)};
     }
   }
 }
 
 // Adds the gate's verdict to the report. A broken budget is news even from a spoilt measurement.
-cli::ExitStatus judge(const Options& options, bool is_complete, ResultReport& report) {
+cli::ExitStatus judge(const Options& options, ResultReport& report) {
   const bool has_gate = options.max_p99 > 0ms;
-  bool is_valid = is_complete;
+  bool is_valid = report.result.stopped_early.empty();
   bool is_over_budget = false;
   for (const Run& run : report.result.runs) {
-    if (why_invalid(run)) is_valid = false;
+    if (why_invalid(run) || (has_gate && was_mostly_unanswered(run))) is_valid = false;
     const auto reason = has_gate ? why_over_budget(run, to_ms(options.max_p99)) : std::nullopt;
     if (!reason) continue;
     is_over_budget = true;
@@ -157,24 +158,20 @@ cli::ExitStatus run(const Options& options) {
   }
   check_differs(options.out, options.html);
 
-  std::string stopped_early;
   try {
     measure(options, steps, probing, result);
   } catch (const std::runtime_error& error) {
     if (result.runs.empty()) throw;
-    stopped_early = error.what();
+    result.stopped_early = error.what();
   }
   ResultReport report = run_report(result);
-  if (!stopped_early.empty()) report.notes.push_back("Stopped early: " + stopped_early + '.');
-  const cli::ExitStatus status = judge(options, stopped_early.empty(), report);
+  const cli::ExitStatus status = judge(options, report);
 
   fmt::print(stderr, "\n");
   fmt::print("{}", report.to_text());
   std::fflush(stdout);
   if (status == cli::ExitStatus::unusable) {
-    fmt::print(
-        stderr, "looplab: {}\n",
-        stopped_early.empty() ? "a run is not a valid measurement" : printable(stopped_early));
+    fmt::print(stderr, "looplab: the measurement is not valid; the notes above say why\n");
   }
   if (!options.out.empty()) write_file_atomically(options.out, to_json(result));
   if (!options.html.empty()) write_file_atomically(options.html, report.to_html());

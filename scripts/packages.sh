@@ -60,7 +60,10 @@ need() {
   done
   echo "Installing what is missing: ${packages[*]}" >&2
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove \
-    --no-install-recommends "${packages[@]}" >/dev/null
+    --no-install-recommends "${packages[@]}" >/dev/null && return
+  echo "apt could not install them without removing anything. (Debian 12's Boost 1.81 conflicts" >&2
+  echo "with libboost1.74-dev.) To see its plan and decide, run: apt-get install ${packages[*]}" >&2
+  exit 2
 }
 
 # Puts one program of a package on the PATH without installing the package, which would also

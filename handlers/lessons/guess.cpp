@@ -22,7 +22,7 @@ std::optional<std::string_view> after(std::string_view guess, std::string_view t
 
 std::string whereabouts(const Event& event) {
   std::string place = event.phase == Phase::entry
-                          ? "before the first turn"
+                          ? "during the entry"
                           : fmt::format("in the {} phase", name_of(event.phase));
   if (event.queue == Queue::callback) return place;
   return fmt::format("from the {} queue {}", name_of(event.queue), place);

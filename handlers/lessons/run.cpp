@@ -6,12 +6,15 @@
 
 #include "common/files.h"
 #include "server/loop/awaitables.h"
+#include "server/loop/inbox.h"
 #include "server/loop/shared_pool.h"
 
 namespace looplab::lessons {
 namespace {
 
 constexpr Duration kTimeLimit = 5s;
+// fs.readFile goes to the pool to open, stat, read and close, so it takes at least four turns.
+constexpr int kTripsPerReadFile = 4;
 constexpr std::uint64_t kLimitCheckPeriodMs = 20;
 
 Duration from_ms(double ms) {
@@ -30,12 +33,20 @@ class Run {
 
   Events perform(const Program& program, Duration start_up) {
     const Callback entry = callback_for(program.steps);
-    loop_.enter(Phase::entry, nullptr, [&] {
-      if (program.is_module) return loop_.queue_microtask(entry);
-      entry();
-    });
+    if (program.is_module) {
+      // Node reads a module asynchronously, so it runs when the loop is already in its poll phase.
+      module_loaded_.expect();
+      module_loaded_.post([&] { loop_.queue_microtask(entry); });
+    } else {
+      loop_.enter(Phase::entry, nullptr, entry);
+    }
     std::this_thread::sleep_for(start_up);
     loop_.run();
+    if (was_stuck_in_pool_) {
+      throw PoolBusy{
+          "a readFile was still queued in libuv's shared pool after 5 s; try again when "
+          "the pool jobs have ended"};
+    }
     if (stopping_.stop_requested()) {
       throw ProgramError{"the program was stopped at the limit of 5 s; shorten its waits"};
     }
@@ -63,8 +74,9 @@ class Run {
     if (must_stop()) return;
     switch (step.op) {
       case Op::log:
-        return events_.push_back({&step, loop_.phase(), loop_.queue(), Clock::now() - started_,
-                                  outer_callbacks_, callbacks_});
+        return events_.push_back({&step, outer_callbacks_ == 0 ? Phase::entry : loop_.phase(),
+                                  loop_.queue(), Clock::now() - started_, outer_callbacks_,
+                                  callbacks_});
       case Op::block:
         return block(from_ms(step.ms));
       case Op::async:
@@ -75,7 +87,7 @@ class Run {
       case Op::set_timeout:
         return timers_.push_back(loop_.set_timeout(from_ms(step.ms), callback_for(step.steps)));
       case Op::read_file:
-        return read_a_file(callback_for(step.steps));
+        return read_a_file(callback_for(step.steps), kTripsPerReadFile);
       case Op::close:
         return Handle<uv_idle_t>{loop_.uv(), this, uv_idle_init}.close(callback_for(step.steps));
       default:
@@ -119,11 +131,15 @@ class Run {
     }
   }
 
-  void read_a_file(Callback then) {
+  void read_a_file(const Callback& then, int trips_left) {
     if (!file_) file_.emplace("a few bytes for readFile");
     const auto buffer = std::make_shared<std::array<char, 32>>();
     read_file(loop_, file_->descriptor(), *buffer, stopping_.get_token(),
-              [buffer, then = std::move(then)](ssize_t) { then(); });
+              [this, buffer, then, trips_left](ssize_t result) {
+                if (result == UV_ECANCELED) was_stuck_in_pool_ = true;
+                if (trips_left == 1 || must_stop()) return then();
+                read_a_file(then, trips_left - 1);
+              });
   }
 
   // Once true, every step does nothing, so the loop soon runs out of things to wait for.
@@ -137,12 +153,14 @@ class Run {
 
   Loop loop_;
   Handle<uv_timer_t> limit_check_{loop_.uv(), this, uv_timer_init};
+  Inbox module_loaded_{loop_};
   const Instant started_ = Clock::now();
   const std::stop_token stop_;
   std::stop_source stopping_;
   std::optional<ScratchFile> file_;
   std::vector<TimerId> timers_;
   Events events_;
+  bool was_stuck_in_pool_ = false;
   int outer_callbacks_ = 0;
   int callbacks_ = 0;
 };

@@ -28,8 +28,12 @@ struct Sighting {
 };
 using Tally = std::vector<Sighting>;
 
+struct PoolBusy : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // Runs the program on a real loop of its own, so call it on a thread that has none. Throws a
-// ProgramError after 5 s, or once `stop` is requested.
+// ProgramError after 5 s or once `stop` is requested, or PoolBusy if a read was queued by then.
 //
 // Node takes an uneven while to get from the entry to the first turn, and top-level races turn
 // on that. So every run after the first pauses there, for a different time of up to 2 ms.

@@ -1,6 +1,6 @@
 looplab_layer(measure
-              SOURCES child_process.cpp metronome.cpp probe.cpp probe_connection.cpp round.cpp
-                      target.cpp wrk.cpp
+              SOURCES child_process.cpp machine.cpp metronome.cpp probe.cpp probe_connection.cpp
+                      round.cpp target.cpp wrk.cpp
               USES common loop results
               LIBRARIES llhttp Boost::url OpenSSL::Crypto)
 

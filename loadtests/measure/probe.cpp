@@ -11,12 +11,12 @@ namespace {
 
 // Used in rotation, so none is idle for long enough that a server would close it.
 constexpr std::size_t kOpenConnections = 64;
-constexpr Duration kTimeToOpenConnections = 2s;
+constexpr Duration kTimeToOpenConnections = 3s;
 
-std::string request_for(const Target& target, Probe::Connections connections) {
+std::string request_for(const Target& target, const char* connection) {
   HeaderMap headers = target.headers;
   headers.emplace("User-Agent", "looplab/" LOOPLAB_VERSION);
-  headers["Connection"] = connections == Probe::Connections::fresh ? "close" : "keep-alive";
+  headers["Connection"] = connection;
   std::string request = fmt::format("GET {} HTTP/1.1\r\n", target.path_and_query);
   for (const auto& [name, value] : headers) request += fmt::format("{}: {}\r\n", name, value);
   return request + "\r\n";
@@ -24,8 +24,11 @@ std::string request_for(const Target& target, Probe::Connections connections) {
 
 }  // namespace
 
-Probe::Probe(Loop& loop, const Target& target, Connections connections)
-    : loop_{loop}, address_{target.address}, request_{request_for(target, connections)} {}
+Probe::Probe(Loop& loop, const Target& target)
+    : loop_{loop},
+      address_{target.address},
+      keeping_request_{request_for(target, "keep-alive")},
+      closing_request_{request_for(target, "close")} {}
 
 Task<int> Probe::ask_once(Duration patience) {
   Promise settled;
@@ -45,19 +48,30 @@ Task<int> Probe::ask_once(Duration patience) {
   co_return status;
 }
 
-Task<> Probe::open_connections() {
-  const Instant deadline = Clock::now() + kTimeToOpenConnections;
-  while (connections_wanted_ < kOpenConnections && Clock::now() < deadline) {
-    const int status = co_await ask_once(kTimeToOpenConnections);
-    if (status == ProbeConnection::kNoAnswer) {
-      // The server has only so many places for connections: leave most of them to the load.
-      connections_wanted_ = (connections_wanted_ + 3) / 4;
-      while (connections_.size() > connections_wanted_) connections_.pop_back();
-      break;
-    }
-    if (!connections_.back().is_proven()) break;  // it does not keep connections alive
-    ++connections_wanted_;
+Task<> Probe::open_connections(std::size_t spare) {
+  const Instant began = Clock::now();
+  connections_wanted_ = kOpenConnections + spare;
+  co_await ask_once(kTimeToOpenConnections);
+  const Duration answer_time = Clock::now() - began;
+  // One at a time is gentlest on a short accept queue, but too slow if the check itself is slow.
+  const std::size_t batch_size = answer_time < 10ms ? 1 : 16;
+
+  const auto proven = [this]() -> std::size_t {
+    return std::ranges::count_if(connections_, &ProbeConnection::is_proven);
+  };
+  std::size_t opened = 1;
+  while (proven() == opened && opened < connections_wanted_ &&
+         Clock::now() - began < kTimeToOpenConnections) {
+    std::vector<Task<int>> batch;
+    while (batch.size() < batch_size) batch.push_back(ask_once(1s + 2 * answer_time));
+    for (Task<int>& asking : batch) co_await asking;
+    opened += batch_size;
   }
+  // A server with a thread per connection has only so many, and the load must get its share.
+  const std::size_t usable = proven() == opened ? opened : proven() - std::min(proven(), spare);
+  connections_wanted_ = std::min(usable, kOpenConnections);
+  connections_.remove_if([](const ProbeConnection& connection) { return !connection.is_proven(); });
+  while (connections_.size() > connections_wanted_) connections_.pop_back();
 }
 
 void Probe::start(Instant first, Duration period, std::size_t count) {
@@ -100,7 +114,10 @@ ProbeConnection* Probe::next_open_connection() {
   return &*chosen;
 }
 
-ProbeConnection& Probe::connect() { return connections_.emplace_back(loop_, address_, request_); }
+ProbeConnection& Probe::connect() {
+  return connections_.emplace_back(loop_, address_,
+                                   connections_wanted_ > 0 ? keeping_request_ : closing_request_);
+}
 
 // One at a time, and with a request that is not recorded.
 void Probe::replace_lost_connection() {

@@ -16,16 +16,16 @@ namespace looplab::loadtests {
 // that waited for each answer would see a long stall as one slow sample among many quick ones.
 class Probe {
  public:
-  enum class Connections { kept_open, fresh };
-
-  Probe(Loop& loop, const Target& target, Connections connections);
+  // Each probe takes a fresh connection, unless some have been opened beforehand.
+  Probe(Loop& loop, const Target& target);
 
   // One unrecorded request on a new connection. Gives its status, or 0 if none came in time.
   Task<int> ask_once(Duration patience);
 
   // Opens connections and has each one answered. A blocked server may accept only one a turn,
   // so a probe that connected during the load would cause the delay that it reports.
-  Task<> open_connections();
+  // It leaves the server room for `spare` more.
+  Task<> open_connections(std::size_t spare);
 
   void start(Instant first, Duration period, std::size_t count);
   bool has_sent_all() const { return metronome_->has_finished(); }
@@ -50,7 +50,8 @@ class Probe {
 
   Loop& loop_;
   Address address_;
-  std::string request_;
+  std::string keeping_request_;
+  std::string closing_request_;
   std::list<ProbeConnection> connections_;  // the least recently used first
   std::size_t connections_wanted_ = 0;
   std::optional<Metronome> metronome_;

@@ -1,17 +1,12 @@
 #include "loadtests/measure/round.h"
 
-#include <fmt/chrono.h>
-#include <openssl/crypto.h>
+#include <fmt/core.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "common/descriptors.h"
-#include "common/text.h"
-#include "common/usable_cores.h"
 #include "loadtests/measure/probe.h"
 #include "server/loop/awaitables.h"
 
@@ -22,6 +17,7 @@ constexpr Duration kHealthPeriod = 10ms;
 constexpr Duration kReadyPeriod = 50ms;
 constexpr Duration kFreshPeriod = 1s;
 constexpr Duration kTimeForWrkToEnd = 5s;
+constexpr std::size_t kMostSpareConnections = 256;
 constexpr int kQuickAnswersToRecover = 10;
 
 // Runs the task that `start` returns to its end, on a new loop.
@@ -38,11 +34,12 @@ Task<> wait_until(Loop& loop, std::function<bool()> condition, Instant deadline)
 }
 
 Task<Round> measure(Loop& loop, const Probing& probing, const Load* load) {
-  Probe health{loop, probing.health, Probe::Connections::kept_open};
-  Probe fresh{loop, probing.health, Probe::Connections::fresh};
-  Probe ready{loop, probing.ready.value_or(probing.health), Probe::Connections::kept_open};
-  co_await health.open_connections();
-  if (probing.ready) co_await ready.open_connections();
+  Probe health{loop, probing.health};
+  Probe fresh{loop, probing.health};
+  Probe ready{loop, probing.ready.value_or(probing.health)};
+  const std::size_t for_load_and_fresh = (load ? load->connections : 0) + 1;
+  co_await health.open_connections(std::min(for_load_and_fresh, kMostSpareConnections));
+  if (probing.ready) co_await ready.open_connections(0);
 
   std::optional<Wrk> wrk;
   if (load) wrk.emplace(*load, probing.duration);
@@ -71,7 +68,7 @@ Task<Round> measure(Loop& loop, const Probing& probing, const Load* load) {
 }
 
 Task<int> ask_health(Loop& loop, const Probing& probing) {
-  Probe probe{loop, probing.health, Probe::Connections::fresh};
+  Probe probe{loop, probing.health};
   const int status = co_await probe.ask_once(5s);
   co_return status;
 }
@@ -79,13 +76,13 @@ Task<int> ask_health(Loop& loop, const Probing& probing) {
 Task<bool> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
                    Duration quick) {
   co_await timeout(loop, not_before - Clock::now());
-  Probe probe{loop, probing.health, Probe::Connections::fresh};
+  Probe probe{loop, probing.health};
   int quick_answers = 0;
   while (quick_answers < kQuickAnswersToRecover) {
     const Instant asked = Clock::now();
     if (asked > deadline && quick_answers == 0) co_return false;
     const int status = co_await probe.ask_once(std::max(deadline - asked, quick));
-    const bool is_well = !Sample{.status = status}.failed() && Clock::now() - asked < quick;
+    const bool is_well = is_success(status) && Clock::now() - asked < quick;
     quick_answers = is_well ? quick_answers + 1 : 0;
     co_await timeout(loop, 20ms);
   }
@@ -107,14 +104,6 @@ void ask_to_be_woken_promptly() {
 
 Duration from_seconds(double seconds) {
   return std::chrono::duration_cast<Duration>(std::chrono::duration<double>{seconds});
-}
-
-std::string cpu_model() {
-  std::ifstream info{"/proc/cpuinfo"};
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name")) return std::string{trimmed(split(line, ':').back())};
-  }
-  return "unknown";
 }
 
 }  // namespace
@@ -148,22 +137,6 @@ bool wait_for_recovery(const Probing& probing, const Round& round, std::size_t c
     return recover(loop, probing, std::min(round.load_ended + backlog, deadline), deadline + 1s,
                    quick);
   });
-}
-
-Result begin_result(Facts settings) {
-  utsname system{};
-  uname(&system);
-  return {.measured_at = fmt::format("{:%FT%T}Z", fmt::gmtime(std::time(nullptr))),
-          .settings = std::move(settings),
-          .machine = {
-              {"cores", std::to_string(usable_cores())},
-              {"cpu", cpu_model()},
-              {"kernel", fmt::format("{} {} {}", system.sysname, system.release, system.machine)},
-              {"libuv", uv_version_string()},
-              {"openssl", OpenSSL_version(OPENSSL_VERSION_STRING)},
-              {"looplab", LOOPLAB_VERSION},
-              {"wrk", Wrk::version()},
-          }};
 }
 
 }  // namespace looplab::loadtests

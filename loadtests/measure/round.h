@@ -31,7 +31,4 @@ void check_health_url(const Probing& probing);
 bool wait_for_recovery(const Probing& probing, const Round& round, std::size_t connections,
                        const ProbeFigures& idle);
 
-// A result with no runs yet, that knows the time and this machine. Throws if wrk is missing.
-Result begin_result(Facts settings);
-
 }  // namespace looplab::loadtests

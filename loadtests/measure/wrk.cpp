@@ -46,7 +46,9 @@ std::string complaint_in(std::string_view output) {
 }  // namespace
 
 Wrk::Wrk(const Load& load, std::chrono::seconds duration)
-    : script_{embedded::load_lua()}, process_{find_wrk(), arguments_for(load, duration, script_)} {}
+    : connections_{load.connections},
+      script_{embedded::load_lua()},
+      process_{find_wrk(), arguments_for(load, duration, script_)} {}
 
 LoadFigures Wrk::figures() const {
   const std::string output = process_.output();
@@ -60,6 +62,7 @@ LoadFigures Wrk::figures() const {
 
   LoadFigures figures{
       .failed = count("socket_errors"),
+      .in_flight_at_end = connections_,
       .seconds = number("seconds"),
       .silent_seconds = std::min(number("silent_seconds"), number("seconds")),
       .wrk = {number("p50_us") / 1000, number("p99_us") / 1000, number("max_us") / 1000,
@@ -67,7 +70,7 @@ LoadFigures Wrk::figures() const {
   };
   for (const auto& [status, replies] : report.at("statuses").as_object()) {
     figures.statuses[status] = replies.to_number<std::uint64_t>();
-    (status < "400" ? figures.ok : figures.failed) += figures.statuses[status];
+    (is_success(std::stoi(status)) ? figures.ok : figures.failed) += figures.statuses[status];
   }
   figures.ok_per_s = static_cast<double>(figures.ok) / figures.seconds;
   return figures;

@@ -25,6 +25,7 @@ class Wrk {
   static std::string version();  // throws if wrk is not installed
 
  private:
+  std::size_t connections_;
   ScratchFile script_;
   ChildProcess process_;
 };

@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "common/text.h"
 #include "loadtests/report/html_page.h"
-#include "loadtests/results/judgement.h"
+#include "loadtests/results/wording.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -20,9 +21,10 @@ std::string with_unit(double value, Unit unit) {
 
 // Percentages stop being readable far from 1.
 std::string describe_ratio(double ratio) {
-  if (ratio > 1e5 || ratio < 1e-5) return ratio > 1 ? "x inf" : "-100%";
+  if (ratio > 1e5 || ratio < 1e-5) return ratio > 1 ? "x100000+" : "-100%";
   if (ratio >= 10) return fmt::format("x{:.0f}", ratio);
-  return fmt::format("{:+.{}f}%", 100 * (ratio - 1), ratio < 0.02 ? 1 : 0);
+  if (ratio <= 0.1) return fmt::format("1/{:.0f}", 1 / ratio);
+  return fmt::format("{:+}%", std::lround(100 * (ratio - 1)));
 }
 
 const char* describe(Verdict verdict) {
@@ -75,9 +77,12 @@ std::string finding(const Comparison& comparison) {
                        with_unit(change.before, change.unit), with_unit(change.after, change.unit));
   };
   if (comparison.count(Verdict::worse) > 0) return "Regression: " + largest(Verdict::worse) + ".";
-  if (!comparison.is_conclusive)
-    return "Nothing is proved: the files share no valid loaded run, or AFTER has an invalid one.";
+  if (!comparison.is_conclusive) {
+    return "Nothing is proved: the files share no loaded run, or AFTER is not valid throughout.";
+  }
   if (comparison.count(Verdict::better) > 0) return "Improved: " + largest(Verdict::better) + ".";
+  if (comparison.count(Verdict::unknown) > 0)
+    return "Latency could not be compared; see the notes.";
   return "No change stands out from the noise.";
 }
 

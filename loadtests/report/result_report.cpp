@@ -7,7 +7,9 @@
 
 #include "common/text.h"
 #include "loadtests/report/html_page.h"
+#include "loadtests/results/comparison.h"
 #include "loadtests/results/judgement.h"
+#include "loadtests/results/wording.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -26,10 +28,6 @@ std::string throughput_cell(const Run& run) {
   return run.is_idle() ? "-" : format_figure(run.load.ok_per_s);
 }
 
-std::string failed_probes(const Run& run) {
-  return std::to_string(run.health.failed + run.fresh.failed + run.ready.failed);
-}
-
 std::string times(double ratio) {
   return (ratio < 100 ? fmt::format("{:.{}f}", ratio, ratio < 10 ? 1 : 0) : format_figure(ratio)) +
          " times";
@@ -45,6 +43,8 @@ std::vector<std::string> notes_on(const Result& result, const Table& table) {
       notes.push_back(fmt::format("{}: {}.", run.name, caution));
     }
   }
+  if (!result.stopped_early.empty())
+    notes.push_back("Stopped early: " + result.stopped_early + '.');
   const auto is_marked = [](const std::vector<std::string>& row) {
     return std::any_of(row.begin() + 1, row.end(), [](auto& cell) { return cell.ends_with('*'); });
   };
@@ -59,18 +59,23 @@ std::string run_finding(const Result& result) {
   if (ranked.empty()) return "Only the idle server could be measured.";
   const Run& worst = *ranked.front();
   const ProbeFigures& idle = result.runs.front().health;
-  const std::string subject = ranked.size() > 1 ? worst.name + " does the most harm: under its load"
-                                                : "Under load on " + worst.name;
-  const std::string failures = worst.health.failed == 0
-                                   ? ""
-                                   : fmt::format(" {} of {} health probes failed, and",
-                                                 worst.health.failed, worst.health.sent);
   if (const auto reason = why_invalid(worst);
       reason && worst.health.max_ms < kKubernetesTimeoutMs) {
     return fmt::format("Nothing is proved about {}: {}.", worst.name, *reason);
   }
-  return fmt::format("{},{} health p99 was {}, against {} idle.", subject, failures,
-                     format_ms(worst.health.p99_ms), format_ms(idle.p99_ms));
+  std::string harm = fmt::format("health p99 was {}, against {} idle",
+                                 format_ms(worst.health.p99_ms), format_ms(idle.p99_ms));
+  if (worst.health.failed > 0) {
+    harm += fmt::format(", and {} of {} probes failed", worst.health.failed, worst.health.sent);
+  } else if (worst.fresh.max_ms > std::max(kKubernetesTimeoutMs, 2 * worst.health.p99_ms)) {
+    harm += fmt::format(", and a fresh connection waited {}", format_ms(worst.fresh.max_ms));
+  }
+  const Change change = judge({"", Unit::ms, {idle.p99_ms}}, {"", Unit::ms, {worst.health.p99_ms}});
+  if (ranked.size() == 1) return fmt::format("Under load on {}, {}.", worst.name, harm);
+  if (change.verdict != Verdict::worse && worst.health.failed == 0) {
+    return fmt::format("No route stands out: at worst, under load on {}, {}.", worst.name, harm);
+  }
+  return fmt::format("{} does the most harm: under its load, {}.", worst.name, harm);
 }
 
 Table probe_table(const Result& result) {
@@ -138,7 +143,7 @@ ResultReport demo_report(const Result& result) {
     table.rows.push_back({run.name, percentile_cell(run.health, 50),
                           percentile_cell(run.health, 99), format_figure(run.health.max_ms),
                           percentile_cell(run.ready, 50), throughput_cell(run),
-                          std::to_string(run.load.failed), failed_probes(run)});
+                          std::to_string(run.load.failed), std::to_string(run.failed_probes())});
   }
   const Run& sync = *result.find("sync");
   const Run& pool = *result.find("pool");
@@ -155,6 +160,10 @@ ResultReport demo_report(const Result& result) {
                   "pool, typically took {} against {} with worker.",
                   p99("pool"), format_ms(pool.ready.p50_ms), format_ms(worker.ready.p50_ms)),
   };
+  if (std::ranges::any_of(result.runs,
+                          [](const Run& run) { return why_invalid(run).has_value(); })) {
+    findings = {"The modes cannot be compared, because not all of them did the work."};
+  }
   return {result, table, std::move(findings), notes_on(result, table)};
 }
 
@@ -175,7 +184,7 @@ ResultReport run_report(const Result& result) {
                           percentile_cell(run->health, 99), format_figure(run->health.max_ms),
                           slow_share(run->health), format_figure(run->fresh.max_ms),
                           slow_share(run->fresh), throughput_cell(*run),
-                          fmt::format("{}/{}", run->load.failed, failed_probes(*run))});
+                          fmt::format("{}/{}", run->load.failed, run->failed_probes())});
   }
   return {result, table, {run_finding(result)}, notes_on(result, table)};
 }

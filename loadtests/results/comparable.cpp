@@ -29,8 +29,7 @@ void add_round(ComparableRun& run, const Figures& round) {
       !has_enough_samples(round.health, 99);
   if (round.fresh.sent > 0) add(run, "fresh p50", Unit::ms, round.fresh.p50_ms);
   if (round.ready.sent > 0) add(run, "ready p50", Unit::ms, round.ready.p50_ms);
-  add(run, "failed probes", Unit::count,
-      static_cast<double>(round.health.failed + round.fresh.failed + round.ready.failed));
+  add(run, "failed probes", Unit::count, static_cast<double>(round.failed_probes()));
   if (run.name == kIdleRun) return;
   const auto failed = static_cast<double>(round.load.failed);
   add(run, "ok per second", Unit::per_second, round.load.ok_per_s);
@@ -76,8 +75,11 @@ Comparable comparable_from(const std::vector<WrkOutput>& outputs) {
     auto run = std::ranges::find(side.runs, name, &ComparableRun::name);
     if (run == side.runs.end()) run = side.runs.insert(run, {name});
     add_round(*run, wrk);
-    side.settings = {
+    const Facts settings = {
         {"duration", wrk.duration}, {"threads", wrk.threads}, {"connections", wrk.connections}};
+    if (side.settings.empty()) side.settings = settings;
+    if (side.settings != settings)
+      side.notes.push_back(name + ": its outputs differ in -d, -t or -c");
     if (wrk.timeouts == 0) continue;
     side.notes.push_back(fmt::format(
         "{}: {} timeouts were left out of wrk's latency figures, so the real tail is worse", name,
@@ -90,6 +92,8 @@ Comparable comparable_from(const std::vector<WrkOutput>& outputs) {
 
 Comparable comparable_from(const Result& result) {
   Comparable side{.settings = result.settings, .machine = result.machine};
+  side.is_incomplete = !result.stopped_early.empty();
+  if (side.is_incomplete) side.notes.push_back("the runs stopped early: " + result.stopped_early);
   for (const Run& run : result.runs) {
     ComparableRun& comparable = side.runs.emplace_back(ComparableRun{
         .name = run.name,
@@ -101,6 +105,8 @@ Comparable comparable_from(const Result& result) {
     });
     if (run.rounds.size() > 1) {
       for (const Figures& round : run.rounds) add_round(comparable, round);
+      // One frozen round among calm ones only widens an interval, but it shows here.
+      add(comparable, "p99 overall", Unit::ms, run.health.p99_ms);
     } else {
       add_round(comparable, run);
     }

@@ -33,6 +33,7 @@ struct ComparableRun {
 
 struct Comparable {
   bool is_plain_wrk = false;
+  bool is_incomplete = false;
   Facts settings;
   Facts machine;
   std::vector<std::string> notes;

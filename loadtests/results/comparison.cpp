@@ -83,7 +83,10 @@ void compare_runs(const ComparableRun& before, const ComparableRun& after, Compa
     if (change.unit == Unit::ms) {
       // A side that did no work, or left out its slowest replies, only looks quick.
       const ComparableRun& quicker = change.after < change.before ? after : before;
-      if (quicker.invalid || quicker.hides_slow_replies) change.verdict = Verdict::unknown;
+      const bool is_worse_anyway = change.verdict == Verdict::worse && after.hides_slow_replies;
+      if (quicker.invalid || (quicker.hides_slow_replies && !is_worse_anyway)) {
+        change.verdict = Verdict::unknown;
+      }
     }
     comparison.changes.push_back(std::move(change));
   }
@@ -165,7 +168,9 @@ Comparison compare(Comparable before, Comparable after) {
     if (run.name != kIdleRun) comparison.is_conclusive = true;
   }
   const auto is_invalid = [](const ComparableRun& run) { return run.invalid.has_value(); };
-  if (std::ranges::any_of(after.runs, is_invalid)) comparison.is_conclusive = false;
+  if (after.is_incomplete || std::ranges::any_of(after.runs, is_invalid)) {
+    comparison.is_conclusive = false;
+  }
 
   note_differences("settings", before.settings, after.settings, comparison);
   note_differences("machines", before.machine, after.machine, comparison);

@@ -5,27 +5,27 @@
 #include <algorithm>
 #include <cmath>
 
+#include "loadtests/results/wording.h"
+
 namespace looplab::loadtests {
 namespace {
 
 constexpr double kNoticeablyLateMs = 5;
 
 std::string commonest_failure(const LoadFigures& load) {
-  std::string commonest = "socket errors";
-  std::uint64_t most = 0;
-  std::uint64_t with_status = 0;
+  std::map<std::string, std::uint64_t> causes{{"socket errors", load.failed}};
   for (const auto& [status, count] : load.statuses) {
-    if (status < "400") continue;
-    with_status += count;
-    if (count <= most) continue;
-    most = count;
-    commonest = "status " + status;
+    if (is_success(std::atoi(status.c_str()))) continue;
+    causes["status " + status] = count;
+    causes["socket errors"] -= count;
   }
-  return load.failed > with_status + most ? "socket errors" : commonest;
+  return std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second; })
+      ->first;
 }
 
 std::optional<std::string> why_load_is_invalid(const LoadFigures& load) {
-  if (load.seconds > 0 ? load.failed > load.ok : load.failed > 0 && load.ok_per_s == 0) {
+  const bool has_counts = load.seconds > 0;  // a minimal result file has only the rate
+  if (has_counts && load.failed > load.ok) {
     return fmt::format("{} of {} load requests failed, mostly with {}", load.failed,
                        load.failed + load.ok, commonest_failure(load));
   }
@@ -79,6 +79,10 @@ std::optional<std::string> why_over_budget(const Run& run, double max_p99_ms) {
   return std::nullopt;
 }
 
+bool was_mostly_unanswered(const Run& run) {
+  return run.load.ok + run.load.failed < run.load.in_flight_at_end;
+}
+
 std::vector<std::string> cautions(const Run& run) {
   std::vector<std::string> notes;
   const ProbeFigures& health = run.health;
@@ -95,9 +99,25 @@ std::vector<std::string> cautions(const Run& run) {
     }
   }
   if (health.on_new_connections * 10 > health.sent) {
-    notes.push_back(fmt::format(
-        "the server closes connections, so {} of {} health probes also waited to be accepted",
-        health.on_new_connections, health.sent));
+    notes.push_back(
+        fmt::format("the server closes connections or has too few, so {} of {} health probes also "
+                    "waited to be accepted",
+                    health.on_new_connections, health.sent));
+  }
+  if (run.is_idle() && run.fresh.sent > 0 && health.p50_ms > 2 * run.fresh.p50_ms + 50) {
+    notes.emplace_back(
+        "the health check cannot keep up with 100 probes a second, so the figures include a queue "
+        "of the probe's own making");
+  }
+  const auto is_redirect = [](const Sample& sample) { return sample.status / 100 == 3; };
+  if (run.is_idle() && std::ranges::any_of(health.samples, is_redirect)) {
+    notes.emplace_back("the health URL answers with a redirect, which was not followed");
+  }
+  if (run.load.ok > 0 && was_mostly_unanswered(run)) {
+    notes.push_back(
+        fmt::format("only {} load requests were answered while {} were left waiting, which is too "
+                    "few to pass a gate; raise -d or lower -c",
+                    run.load.ok + run.load.failed, run.load.in_flight_at_end));
   }
   std::uint64_t redirects = 0;
   for (const auto& [status, count] : run.load.statuses) {
@@ -118,14 +138,5 @@ std::vector<const Run*> ranked_by_harm(const Result& result) {
   });
   return ranked;
 }
-
-std::string format_figure(double value) {
-  if (value < 99.95) return fmt::format("{:.{}f}", value, value < 9.995 ? 2 : 1);
-  std::string digits = fmt::format("{:.0f}", value);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
-  return digits;
-}
-
-std::string format_ms(double ms) { return format_figure(ms) + " ms"; }
 
 }  // namespace looplab::loadtests

@@ -15,15 +15,14 @@ std::optional<std::string> why_invalid(const Run& run);
 
 std::optional<std::string> why_over_budget(const Run& run, double max_p99_ms);
 
+// Fewer requests were answered than were left waiting. That is fair for a slow route in a short
+// run, but too little to pass a gate on.
+bool was_mostly_unanswered(const Run& run);
+
 // What else a reader must know before believing the figures.
 std::vector<std::string> cautions(const Run& run);
 
-// The loaded runs, most harmful first.
+// The loaded runs, most harmful first: by whole percents of failed probes, then by health p99.
 std::vector<const Run*> ranked_by_harm(const Result& result);
-
-// "0.21 ms", "14.8 ms", "2,503 ms"
-std::string format_ms(double ms);
-// "0.21", "14.8", "2,503": about three digits, without rounding whole numbers.
-std::string format_figure(double value);
 
 }  // namespace looplab::loadtests

@@ -18,6 +18,7 @@ void merge(ProbeFigures& total, ProbeFigures& round, double offset_ms) {
 void merge(LoadFigures& total, const LoadFigures& round) {
   total.ok += round.ok;
   total.failed += round.failed;
+  total.in_flight_at_end += round.in_flight_at_end;
   total.seconds += round.seconds;
   total.silent_seconds += round.silent_seconds;
   if (total.seconds > 0) total.ok_per_s = static_cast<double>(total.ok) / total.seconds;

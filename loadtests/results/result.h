@@ -13,8 +13,11 @@ namespace looplab::loadtests {
 inline constexpr char kIdleRun[] = "idle";
 inline constexpr double kKubernetesTimeoutMs = 1000;
 
+// As Kubernetes judges a probe. A status of 0 stands for no answer.
+inline bool is_success(int status) { return status >= 200 && status < 400; }
+
 struct Sample {
-  bool failed() const { return status < 200 || status >= 400; }  // as Kubernetes judges
+  bool failed() const { return !is_success(status); }
 
   double at_ms = 0;       // when the probe was due
   double latency_ms = 0;  // from then to its answer, or to when the waiting ended
@@ -44,7 +47,8 @@ struct WrkLatency {
 struct LoadFigures {
   double ok_per_s = 0;
   std::uint64_t ok = 0;
-  std::uint64_t failed = 0;  // error statuses and socket errors
+  std::uint64_t failed = 0;            // error statuses and socket errors
+  std::uint64_t in_flight_at_end = 0;  // one for each connection
   double seconds = 0;
   double silent_seconds = 0;  // from the last reply to the end of the load
   std::map<std::string, std::uint64_t> statuses;
@@ -52,6 +56,8 @@ struct LoadFigures {
 };
 
 struct Figures {
+  std::uint64_t failed_probes() const { return health.failed + fresh.failed + ready.failed; }
+
   LoadFigures load;
   ProbeFigures health;
   ProbeFigures fresh;
@@ -75,6 +81,7 @@ struct Result {
   const Run* find(std::string_view name) const;
 
   std::string measured_at;
+  std::string stopped_early;  // why, if it did
   Facts settings;
   Facts machine;
   std::vector<Run> runs;

@@ -51,6 +51,7 @@ void fields(auto& io, Is<LoadFigures> auto& load) {
   io.required("ok_per_s", load.ok_per_s);
   io.required("failed", load.failed);
   io.optional("ok", load.ok);
+  io.optional("in_flight_at_end", load.in_flight_at_end);
   io.optional("seconds", load.seconds);
   io.optional("silent_seconds", load.silent_seconds);
   io.optional("statuses", load.statuses);
@@ -76,6 +77,7 @@ void fields(auto& io, Is<Run> auto& run) {
 void fields(auto& io, Is<Result> auto& result) {
   io.derived("format", kFormat);
   io.optional("measured_at", result.measured_at);
+  io.optional("stopped_early", result.stopped_early);
   io.optional("settings", result.settings);
   io.optional("machine", result.machine);
   io.required("runs", result.runs);

@@ -58,8 +58,24 @@ std::string path_of(std::string_view url) {
   return url.find('/') == std::string_view::npos ? "/" : std::string{url.substr(url.find('/'))};
 }
 
+void check(const WrkOutput& run) {
+  if (run.mean_ms < 0 || run.max_ms < 0 || run.requests < 0 || run.requests_per_s < 0) {
+    throw std::runtime_error{
+        "the wrk output is cut short: it needs the lines from 'Latency' to 'Requests/sec'"};
+  }
+  const bool has_percentiles = !run.percentiles_ms.empty();
+  if (run.requests == 0 || run.max_ms == 0 ||
+      (has_percentiles && run.percentiles_ms.rbegin()->second == 0)) {
+    throw std::runtime_error{
+        fmt::format("the wrk output is invalid: its latencies are all zero, so no reply was timed "
+                    "({} requests, {} timeouts); run it again with a longer --timeout and -d",
+                    run.requests, run.timeouts)};
+  }
+}
+
 void read_line(const Words& line, WrkOutput& run) {
   if (const auto running = match(line, "Running _ test @ _")) {
+    if (!run.duration.empty()) check(run);  // the one before never ended
     run = {.path = path_of(running->at(1)), .duration = std::string{running->at(0)}};
   } else if (const auto size = match(line, "_ threads and _ connections")) {
     run.threads = size->at(0);
@@ -80,21 +96,6 @@ void read_line(const Words& line, WrkOutput& run) {
     const auto percent = number(line[line.size() - 2], "%");
     const auto time = time_ms(line.back());
     if (percent && time) run.percentiles_ms[*percent] = *time;
-  }
-}
-
-void check(const WrkOutput& run) {
-  if (run.mean_ms < 0 || run.max_ms < 0 || run.requests < 0 || run.requests_per_s < 0) {
-    throw std::runtime_error{
-        "the wrk output is cut short: it needs the lines from 'Latency' to 'Requests/sec'"};
-  }
-  const bool has_percentiles = !run.percentiles_ms.empty();
-  if (run.requests == 0 || run.max_ms == 0 ||
-      (has_percentiles && run.percentiles_ms.rbegin()->second == 0)) {
-    throw std::runtime_error{
-        fmt::format("the wrk output is invalid: its latencies are all zero, so no reply was timed "
-                    "({} requests, {} timeouts); run it again with a longer --timeout and -d",
-                    run.requests, run.timeouts)};
   }
 }
 

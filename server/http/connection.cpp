@@ -12,7 +12,10 @@ constexpr Duration kHangUpCheckPeriod = 20ms;
 
 Reply shutdown_reply() { return error_reply(503, "the server is shutting down; try another"); }
 
-std::optional<Reply> why_no_handler_may_start(const Context& context) {
+std::optional<Reply> refusal_of(const Request& request, const Route& route,
+                                const Context& context) {
+  std::optional<Reply> refusal = context.router.refusal(route, request);
+  if (refusal || route.reply_now) return refusal;
   if (context.shutting_down) return shutdown_reply();
   const Limits& limits = context.limits;
   if (context.handlers_running + limits.spare_connections() < limits.max_connections) return {};
@@ -102,13 +105,15 @@ void Connection::admit_body() {
   context_.loop.work_for(account_);
   reader_.limit_body(route.max_body);
 
-  if (request.is_http_1_0 || request.headers.count("expect") == 0) return;
-  if (!request.headers.is("expect", "100-continue")) {
+  const bool waits_for_go_ahead = !request.is_http_1_0 && request.headers.count("expect") > 0;
+  if (waits_for_go_ahead && !request.headers.is("expect", "100-continue")) {
     throw Error{417, "the only expectation supported is 100-continue"};
   }
-  if (const std::optional<Reply> refusal = context_.router.refusal(route, request)) {
+  // Refusing now costs the connection, so a small body that is already on its way is read first.
+  if (!waits_for_go_ahead && reader_.expects_small_body()) return;
+  if (const std::optional<Reply> refusal = refusal_of(request, route, context_)) {
     refuse(*refusal);
-  } else {
+  } else if (waits_for_go_ahead) {
     context_.output += "HTTP/1.1 100 Continue\r\n\r\n";
   }
 }
@@ -117,8 +122,7 @@ void Connection::dispatch() {
   Loop& loop = context_.loop;
   Request& request = reader_.request();
   const Route& route = context_.router.find(request.path());
-  std::optional<Reply> reply = context_.router.refusal(route, request);
-  if (!reply && route.reply_later) reply = why_no_handler_may_start(context_);
+  std::optional<Reply> reply = refusal_of(request, route, context_);
 
   if (reply || route.reply_now) {
     loop.work_for(route.account);
@@ -136,7 +140,7 @@ void Connection::dispatch() {
   }
   account_ = nullptr;
   reader_.next();
-  context_.connections.start_waiting(place_, Wait::request);
+  context_.connections.start_waiting(place_, Wait::request);  // the next head gets its own time
 }
 
 // Static, because the connection may be gone by the time the handler ends.
@@ -184,19 +188,26 @@ void Connection::queue_reply(const Reply& reply, ReplyFraming framing) {
 }
 
 void Connection::flush() {
-  socket_.write(context_.output);
-  context_.output.clear();
-  if (context_.output.capacity() > 4 * kMaxGatheredOutput) context_.output.shrink_to_fit();
+  // The buffer is shared, so it is out of the context even if the write throws.
+  std::string output = std::exchange(context_.output, {});
+  socket_.write(output);
+  output.clear();
+  if (output.capacity() <= 4 * kMaxGatheredOutput) context_.output = std::move(output);
 }
 
 void Connection::refuse(const Reply& reply) {
   queue_reply(reply, {.head_only = reader_.request().method == "HEAD"});
+  if (context_.on_reply) {
+    const Route& route = context_.router.find(reader_.request().path());
+    context_.on_reply(route.path.c_str(), reply.status, {});
+  }
   reader_.next();
   context_.connections.start_waiting(place_, Wait::client_to_close);
 }
 
 // Waiting and ending
 
+// Every event ends here, where the state decides whether to read and which clock runs.
 void Connection::wait_for_what_is_next() {
   if (state_ == State::closing) std::exchange(backlog_, {});
   const bool owes_client = socket_.congested() || !backlog_.empty();

@@ -25,6 +25,9 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   std::size_t unsent_bytes() const { return socket_.bytes_held(); }
 
  private:
+  //  reading <--> handling    a request goes to a handler, and its reply is written
+  //     |            |
+  //     +-> closing <+        a reply ends the connection, or the client has gone
   enum class State {
     reading,
     handling,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 
@@ -27,7 +28,7 @@ struct Context {
   TurnQueue giving_way{loop};
   std::string output;  // replies gather here, and are written before the callback ends
   std::size_t handlers_running = 0;
-  bool shutting_down = false;
+  std::atomic<bool> shutting_down = false;
 };
 
 }  // namespace looplab::http

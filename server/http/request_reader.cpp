@@ -99,7 +99,8 @@ RequestReader::Event RequestReader::read(std::string_view& input) {
 
   lines_.check(limits_.max_head);
   if (status != HPE_OK && status != HPE_PAUSED) {
-    throw Error{400, fmt::format("malformed HTTP: {}", llhttp_get_error_reason(&parser_))};
+    const char* mend = status == HPE_INVALID_URL ? "; percent-encode the URL" : "";
+    throw Error{400, fmt::format("malformed HTTP: {}{}", llhttp_get_error_reason(&parser_), mend)};
   }
   llhttp_resume(&parser_);
   if (head_complete_ && !had_head) finish_head();
@@ -131,6 +132,10 @@ void RequestReader::limit_body(std::size_t max_bytes) {
   check_body_size(parser_.content_length);
 }
 
+bool RequestReader::expects_small_body() const {
+  return (parser_.flags & F_CHUNKED) == 0 && parser_.content_length <= 64 * kKiB;
+}
+
 void RequestReader::check_lines_up_to(const char* end) {
   if (end > checked_) lines_.add({checked_, end});
 }
@@ -140,6 +145,12 @@ void RequestReader::check_body_size(std::uint64_t size) const {
     const char* whose = max_body_ == limits_.max_body ? "(--max-body)" : "for this route";
     throw Error{413, fmt::format("the body is over the limit of {} bytes {}; send a smaller one",
                                  max_body_, whose)};
+  }
+  if (size > limits_.max_bodies) {
+    throw Error{
+        413,
+        fmt::format("the body alone is over the limit of {} bytes for all bodies (--max-bodies)",
+                    limits_.max_bodies)};
   }
   if (bodies_.bytes_held() > limits_.max_bodies) {
     throw Error{503, fmt::format("the bodies held at once are at the limit of {} bytes "

@@ -31,6 +31,8 @@ class RequestReader {
   // At the head event: sets a tighter limit for this body, and checks its declared length.
   void limit_body(std::size_t max_bytes);
 
+  bool expects_small_body() const;  // at the head event
+
   bool in_head() const { return lines_.started() && !head_complete_; }
   bool in_body() const { return head_complete_; }
 

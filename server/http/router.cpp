@@ -10,7 +10,7 @@ constexpr std::string_view kPlaceholder = "{name}";
 bool matches(std::string_view pattern, std::string_view path) {
   if (!pattern.ends_with(kPlaceholder)) return path == pattern;
   pattern.remove_suffix(kPlaceholder.size());
-  return path.starts_with(pattern);
+  return path.starts_with(pattern) && path.find('/', pattern.size()) == std::string_view::npos;
 }
 
 void open_account(Route& route) {

@@ -13,7 +13,7 @@ namespace looplab::http {
 
 // A route has one of the two kinds of handler.
 struct Route {
-  std::string path;  // may end in "{name}", which stands for the rest of the path
+  std::string path;  // may end in "{name}", which stands for one segment
 
   // Answers in a few microseconds, so it needs no coroutine and is served even during shutdown.
   std::function<Reply(const Request&)> reply_now;

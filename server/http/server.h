@@ -17,6 +17,9 @@ class Server {
   std::size_t connection_count() const { return context_.connections.size(); }
   std::size_t body_bytes_held() const { return context_.bodies.bytes_held(); }
 
+  // Once this is set no handler starts. A signal handler may set it, ahead of `shut_down`.
+  std::atomic<bool>& shutting_down() { return context_.shutting_down; }
+
   // Stops accepting, gives running handlers `grace` to reply, stops the rest, and closes.
   Task<> shut_down(Duration grace);
 

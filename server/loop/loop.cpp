@@ -1,10 +1,10 @@
 #include "server/loop/loop.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cassert>
 #include <cstdlib>
+
+#include "common/log.h"
 
 namespace looplab {
 namespace {
@@ -44,7 +44,7 @@ Loop::~Loop() {
   stay_awake_.close();
   uv_run(&uv_, UV_RUN_NOWAIT);  // delivers the close callbacks
   if (uv_loop_close(&uv_) != 0) {
-    fmt::print(stderr, "looplab: a handle or request outlived its loop\n");
+    log_line("looplab: a handle or request outlived its loop");
     uv_print_all_handles(&uv_, stderr);
     std::abort();
   }
@@ -107,7 +107,7 @@ void Loop::report_uncaught(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const std::exception& uncaught) {
-    fmt::print(stderr, "looplab: uncaught exception: {}\n", uncaught.what());
+    log_line("looplab: uncaught exception: {}", uncaught.what());
   }
 }
 

@@ -33,7 +33,7 @@ void Monitor::turn_began(Instant at) {
 }
 
 void Monitor::time_spent(const char* route, Instant from, Instant to) {
-  meter_->add_time(route, to - from);
+  meter_->add_time(route, from, to);
   trace.add_loop_time(route, from, to);
 }
 

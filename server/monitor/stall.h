@@ -12,6 +12,7 @@ inline constexpr char kServerWork[] = "(server)";
 struct Share {
   const char* route;  // null for time in which the process was not running
   Duration time;
+  Instant ended;  // the last of it
 };
 
 // A stretch in which the loop did not poll for I/O.

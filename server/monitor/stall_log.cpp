@@ -25,10 +25,13 @@ Wait StallLog::wait_since(Instant arrival, const std::optional<Stall>& ongoing) 
   Wait wait;
   std::map<const char*, Duration> by_route;
   const auto add_overlap = [&](const Stall& stall) {
-    const Duration overlap = stall.ended() - std::max(arrival, stall.began);
-    wait.time += overlap;
-    by_route[stall.route] += overlap;
-    if (by_route[stall.route] > by_route[wait.blocked_by]) wait.blocked_by = stall.route;
+    wait.time += stall.ended() - std::max(arrival, stall.began);
+    for (const Share& share : stall.shares) {
+      // Work that had ended before the request came did not delay it.
+      Duration& caused = by_route[share.route];
+      caused += std::clamp<Duration>(share.ended - arrival, 0ms, share.time);
+      if (caused > by_route[wait.blocked_by]) wait.blocked_by = share.route;
+    }
   };
   if (ongoing && ongoing->ended() > arrival) add_overlap(*ongoing);
   for (auto stall = stalls().rbegin(); stall != stalls().rend(); ++stall) {

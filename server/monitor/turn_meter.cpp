@@ -28,16 +28,16 @@ std::optional<Stall> TurnMeter::begin_turn(Instant at) {
   const Instant ended = std::min(absences.ended, at);
   const Duration length = std::min(absent, ended - previous_turn_ended_);
   if (length < threshold_) return std::nullopt;
-  return Stall{.began = ended - length, .duration = length, .shares = {{nullptr, length}}};
+  return Stall{.began = ended - length, .duration = length, .shares = {{nullptr, length, ended}}};
 }
 
-void TurnMeter::add_time(const char* route, Duration time) {
+void TurnMeter::add_time(const char* route, Instant from, Instant to) {
   if (!route) route = kServerWork;
   const auto share = std::ranges::find(shares_, route, &Share::route);
   if (share == shares_.end()) {
-    shares_.push_back({route, time});
+    shares_.push_back({route, to - from, to});
   } else {
-    share->time += time;
+    *share = {route, share->time + (to - from), to};
   }
 }
 
@@ -65,7 +65,7 @@ std::optional<Stall> TurnMeter::stall_until(Instant now) {
   for (Share& share : stall.shares) {
     share.time = std::chrono::duration_cast<Duration>(share.time * running_fraction);
   }
-  stall.shares.push_back({nullptr, not_running});
+  stall.shares.push_back({nullptr, not_running, now});
   stall.route = std::ranges::max(stall.shares, {}, &Share::time).route;
   return stall;
 }

@@ -15,7 +15,7 @@ class TurnMeter {
   // Returns a stall if the process was suspended while the loop slept before this turn.
   std::optional<Stall> begin_turn(Instant at);
   void working_for(const char* route) { watchdog_.working_for(route); }
-  void add_time(const char* route, Duration time);
+  void add_time(const char* route, Instant from, Instant to);
   void end_turn(Instant at);
 
   Instant turn_began() const { return turn_began_; }

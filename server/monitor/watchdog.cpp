@@ -6,6 +6,8 @@
 #include <fstream>
 #include <utility>
 
+#include "common/log.h"
+
 namespace looplab::monitor {
 namespace {
 
@@ -56,8 +58,8 @@ void Watchdog::watch(const std::stop_token& stop) {
 
     if (watched_for >= kWarnAfter && now >= next_warning) {
       const char* route = route_.load(std::memory_order_relaxed);
-      fmt::print(stderr, "looplab: the loop has been blocked for {:.1f} s, and is still in {}\n",
-                 to_seconds(now - turn), route ? route : "the server's own work");
+      log_line("looplab: the loop has been blocked for {:.1f} s, and is still in {}",
+               to_seconds(now - turn), route ? route : "the server's own work");
       next_warning = now + kTimeBetweenWarnings;
     }
   }

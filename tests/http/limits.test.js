@@ -63,7 +63,7 @@ test('a client that was on time is not timed out because the loop was blocked', 
 test('only bytes that have arrived count against all bodies, and they are given back', (t) =>
   withServer(t, ['--max-bodies', '1MiB'], async (server) => {
     const held = async () => (await metrics(server)).request_body_bytes;
-    const holder = (await Client.open(server)).send(declaring(200e6)).send(' '.repeat(800e3));
+    const holder = (await Client.open(server)).send(declaring(1e6)).send(' '.repeat(800e3));
     await until(async () => (await held()) === 800e3);
     const document = `${' '.repeat(800e3)}1`;
     const refusal = await post(server, '/json/worker', document);
@@ -138,4 +138,15 @@ test('thousands of pipelined requests do not hold the loop', (t) =>
     const done = (await metrics(server))['jobs_finished_total{mode="sync"}'];
     assert.ok(done < 1000, `${done} were answered first`);
     [greedy, other].forEach((client) => client.close());
+  }));
+
+test('a large body that nobody wants is refused before it is sent, and counted', (t) =>
+  withServer(t, [], async (server) => {
+    const uploading = (target, headers) => ask(server, target, {method: 'POST', headers: {'Content-Length': 3e6, ...headers}});
+    assert.equal((await uploading('/nope')).status, 404);
+    assert.equal((await uploading('/health')).status, 405);
+    assert.equal((await uploading('/json/worker', {'Sec-Fetch-Site': 'cross-site'})).status, 403);
+    assert.equal((await uploading('/pbkdf2/worker')).status, 413);
+    assert.equal((await metrics(server))['requests_total{route="/pbkdf2/worker",status="413"}'], 1);
+    assert.equal((await ask(server, '/file/worker', {body: 'kb=1'})).status, 400);
   }));

@@ -105,7 +105,7 @@ TEST(RequestReader, AllowsEachLimitExactlyAndNoMore) {
   expect_read(post("Content-Length: 3\r\n\r\nabc"), "POST / abc;", {.max_body = 3});
   expect_read(post("Content-Length: 4\r\n\r\n"), "413", {.max_body = 3});
   expect_read(chunked("2\r\nab\r\n2\r\ncd\r\n"), "413", {.max_body = 3});
-  expect_read(post("Content-Length: 4\r\n\r\nabcd"), "503", {.max_bodies = 3});
+  expect_read(post("Content-Length: 4\r\n\r\nabcd"), "413", {.max_bodies = 3});
 }
 
 TEST(Body, FillsWholeBlocksHoweverItArrivesAndGivesItsBytesBack) {

@@ -54,3 +54,24 @@ test('a second signal ends it in the middle of a sync job', async (t) => {
   assert.ok([130, 143].includes((await server.ended).status));
   assert.equal(await client.reply(), null);
 });
+
+test('sync jobs that have not begun do not begin after the signal', async (t) => {
+  const server = await startServer(t, ['--grace', '0s']);
+  const [first, ...queued] = await Promise.all([0, 1, 2].map(() => Client.open(server)));
+  first.send(request('/spin/sync?ms=1500'));
+  await until(() => server.stderr.includes('is still in /spin/sync'));
+  queued.forEach((client) => client.send(request('/spin/sync?ms=60000')));
+  server.child.kill('SIGTERM');
+  const replies = await Promise.all([first, ...queued].map((client) => client.reply()));
+  assert.deepEqual(replies.map(({status}) => status), [200, 503, 503]);
+  assert.equal((await server.ended).status, 0);
+});
+
+test('it outlives the reader of its standard error', async (t) => {
+  const server = await startServer(t);
+  const client = await Client.open(server);
+  server.child.stderr.destroy();
+  assert.equal((await client.ask('/spin/sync?ms=700')).status, 200);
+  server.child.kill('SIGTERM');
+  assert.equal((await server.ended).status, 0);
+});

@@ -45,3 +45,18 @@ test('random programs have no race, and agree with Node', async (t) => {
   const features = ['.cjs', '.mjs', 'nextTick', 'queueMicrotask', 'Promise', 'setImmediate', 'setTimeout', 'readFile', 'closeHandle', 'await', 'chain'];
   assert.deepEqual(features.filter((feature) => !everything.includes(feature)), []);
 });
+
+test('a read takes several turns, and a module starts in the poll phase', async (t) => {
+  const directory = scratchDirectory(t);
+  const callback = (op) => ({op, steps: [{op: 'log', text: op}]});
+  for (const [entry, first, second] of [
+    ['commonjs', 'readFile', 'setImmediate'],
+    ['commonjs', 'readFile', 'close'],
+    ['commonjs', 'setImmediate', 'setTimeout'],
+    ['module', 'setTimeout', 'setImmediate'],
+  ]) {
+    const file = join(directory, 'program.json');
+    writeFileSync(file, JSON.stringify({entry, steps: [callback(first), callback(second), {op: 'block', ms: 20}]}));
+    assert.deepEqual((await compareWithNode(directory, [file, '--runs', '5'])).orders, [`${second},${first}`]);
+  }
+});

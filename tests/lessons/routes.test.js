@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 
 import {Client, ask, post, request} from '../support/client.js';
+import {holdJobs} from '../support/held_jobs.js';
 import {until, withServer} from '../support/program.js';
 
 const log = (text) => ({op: 'log', text});
@@ -62,4 +63,13 @@ test('lessons are bounded in number and time, and never stall the server', (t) =
     const {stalls} = (await ask(server, '/stalls')).json;
     assert.deepEqual(stalls.filter(({route}) => route?.startsWith('/lessons')), []);
     blocking.close();
+  }));
+
+test('a lesson whose read is stuck in a full shared pool says so', (t) =>
+  withServer(t, [], async (server) => {
+    const held = await holdJobs(server, 'pool', 4);
+    const {status, json} = await ask(server, '/lessons/inside-io');
+    assert.equal(status, 503);
+    assert.match(json.error, /shared pool/);
+    held.forEach((client) => client.close());
   }));

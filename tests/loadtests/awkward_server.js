@@ -1,4 +1,5 @@
-// A real Node server with every habit that fools a load tool. Its one argument is the host.
+// A real Node server with every habit that fools a load tool. Arguments: the host, and the most
+// connections that it takes.
 
 import {createServer} from 'node:http';
 
@@ -19,6 +20,9 @@ const server = createServer(async (request, response) => {
   if (pathname === '/health-closing') response.setHeader('Connection', 'close');
   if (pathname === '/health-unframed') return request.socket.end('HTTP/1.1 200 OK\r\n\r\nok');
   if (pathname === '/health-flaky' && ++replies % 7 === 0) setImmediate(() => request.socket.end());
+  if (pathname === '/health-slow') await new Promise((resolve) => setTimeout(resolve, 200));
+  if (pathname === '/mostly-silent' && ++replies > 3) return;
+  if (pathname === '/mostly-silent') await new Promise((resolve) => setTimeout(resolve, 700));
   if (pathname === '/block') block(ms);
   if (pathname === '/sicken') isSick = true;
   if (pathname === '/silent') return;
@@ -35,6 +39,7 @@ const server = createServer(async (request, response) => {
   }
   response.end('ok');
 });
+server.maxConnections = Number(process.argv[3] ?? 10_000);
 server.listen(0, process.argv[2] ?? '127.0.0.1', () => {
   const {address, family, port} = server.address();
   console.log(`http://${family === 'IPv6' ? `[${address}]` : address}:${port}`);

@@ -115,6 +115,7 @@ test('an unusable file exits with 2 and the cause', async (t) => {
     ['', /empty/],
     ['hello', /neither a result file nor/],
     [SYNC.slice(0, SYNC.indexOf('Requests/sec')), /cut short/],
+    [SYNC.slice(0, SYNC.indexOf('Requests/sec')) + SYNC, /cut short/],
     [SYNC.replace(/(\d+%) +\S+$/gm, '$1 0.00us'), /invalid.*all zero/],
     [SYNC, /two of a kind/],
   ]) {
@@ -122,4 +123,16 @@ test('an unusable file exits with 2 and the cause', async (t) => {
     assert.equal(status, 2);
     assert.match(stderr, cause);
   }
+});
+
+test('one frozen round among calm ones is a regression', async (t) => {
+  const side = (overall, ...rounds) => ({format: 1, runs: [{...run('/a', overall), rounds: rounds.map((p99) => run('/a', p99))}]});
+  assert.equal((await compare(t, side(1, 1, 1.1, 1), side(2400, 1, 2480, 1.2))).status, 1);
+});
+
+test('a measurement that stopped early proves nothing', async (t) => {
+  const before = {format: 1, runs: [run('/a', 5), run('/b', 5)]};
+  const {status, said} = await compare(t, before, {format: 1, stopped_early: 'it was gone', runs: [run('/a', 5)]});
+  assert.equal(status, 2);
+  assert.match(said, /stopped early: it was gone/);
 });

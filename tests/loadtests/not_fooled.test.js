@@ -73,3 +73,25 @@ test('if the measuring side falls behind, the report says so', async (t) => {
   assert.match(said, /\/fine: the measuring side fell behind/);
   assert.equal(runs[1].health.sent, 200);
 });
+
+test('a load with more requests left waiting than answered is never a pass', async (t) => {
+  const {status, said} = await measure(t, [`${(await startAwkward(t)).url}/mostly-silent`, ...GATE]);
+  assert.equal(status, 2);
+  assert.match(said, /only 3 load requests were answered while 8 were left waiting/);
+});
+
+test('a slow health check gets enough connections not to queue behind itself', async (t) => {
+  const {runs} = await measure(t, [`${(await startAwkward(t)).url}/fine`, '--health', '/health-slow']);
+  assert.ok(runs[0].health.p50_ms >= 199 && runs[0].health.p50_ms < 400, String(runs[0].health.p50_ms));
+});
+
+test('the probe leaves a server with few connections room for the load', async (t) => {
+  const {status, said, runs} = await measure(t, [`${(await startAwkward(t, '127.0.0.1', '40')).url}/fine`, ...GATE]);
+  assert.equal(status, 0, said);
+  assert.equal(runs[1].load.failed, 0);
+});
+
+test('replies that end with their connection are not failures', async (t) => {
+  const {runs} = await measure(t, [`${(await startAwkward(t)).url}/health-unframed`, '-c', '1']);
+  assert.ok(runs[1].load.ok > 0 && runs[1].load.failed === 0, JSON.stringify(runs[1].load));
+});

@@ -113,12 +113,12 @@ TEST_F(MonitorTest, ABlockingReadIsBlamedThoughItUsesNoCpu) {
   EXPECT_LT(blamed_stalls().at(0).cpu, 20ms);
 }
 
-TEST(StallLog, AWaitIsTheOverlapWithStallsAndBlamesTheLargestPart) {
+TEST(StallLog, AWaitIsTheOverlapWithStallsAndBlamesWhatRanMostDuringIt) {
   const Instant zero = Clock::now();
   StallLog log;
-  log.add({.began = zero, .duration = 500ms, .route = kOther});
-  log.add({.began = zero + 600ms, .duration = 200ms, .route = kSlow});
-  const Wait wait = log.wait_since(zero + 400ms, Stall{zero + 800ms, 50ms, {}, kOther});
+  log.add({zero, 700ms, {}, kOther, {{kOther, 500ms, zero + 500ms}, {kSlow, 200ms, zero + 700ms}}});
+  const Stall ongoing{zero + 800ms, 50ms, {}, kOther, {{kOther, 50ms, zero + 850ms}}};
+  const Wait wait = log.wait_since(zero + 400ms, ongoing);
   EXPECT_EQ(wait.time, 350ms);
   EXPECT_STREQ(wait.blocked_by, kSlow);
 }
