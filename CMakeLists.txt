@@ -15,6 +15,8 @@ set(LOOPLAB_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitiz
 if(LOOPLAB_SANITIZE)
   add_compile_options(-fsanitize=${LOOPLAB_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  # Clang 14 cannot compile a coroutine with this one check.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   add_link_options(-fsanitize=${LOOPLAB_SANITIZE})
 endif()
 

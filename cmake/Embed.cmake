@@ -9,14 +9,17 @@ function(looplab_embed target name)
     string(MAKE_C_IDENTIFIER ${name}_${file_name} symbol)
     string(CONFIGURE [[
 asm(R"(.pushsection .rodata
-.globl @symbol@_begin, @symbol@_end
-@symbol@_begin: .incbin "@file@"
-@symbol@_end:
+.globl @symbol@, @symbol@_size
+.balign 4
+@symbol@_size: .long 1f - @symbol@
+@symbol@: .incbin "@file@"
+1:
 .popsection)");
-extern "C" const char @symbol@_begin[], @symbol@_end[];
+extern "C" const char @symbol@[];
+extern "C" const unsigned @symbol@_size;
 ]] definition @ONLY)
     string(APPEND definitions "${definition}")
-    string(APPEND rows "{\"${file_name}\", {${symbol}_begin, ${symbol}_end}},")
+    string(APPEND rows "{\"${file_name}\", {${symbol}, ${symbol}_size}},")
     list(APPEND files ${file})
   endforeach()
 

@@ -13,7 +13,7 @@ namespace looplab::lessons {
 namespace {
 
 constexpr Duration kTimeLimit = 5s;
-// fs.readFile goes to the pool to open, stat, read and close, so it takes at least four turns.
+// Node 20's readFile goes to the pool to open, stat, read and close, so it takes four turns.
 constexpr int kTripsPerReadFile = 4;
 constexpr std::uint64_t kLimitCheckPeriodMs = 20;
 

@@ -55,22 +55,22 @@ Task<> Probe::open_connections(std::size_t spare) {
   const Duration answer_time = Clock::now() - began;
   // One at a time is gentlest on a short accept queue, but too slow if the check itself is slow.
   const std::size_t batch_size = answer_time < 10ms ? 1 : 16;
+  if (!std::ranges::any_of(connections_, &ProbeConnection::is_proven)) connections_wanted_ = 0;
 
-  const auto proven = [this]() -> std::size_t {
-    return std::ranges::count_if(connections_, &ProbeConnection::is_proven);
-  };
-  std::size_t opened = 1;
-  while (proven() == opened && opened < connections_wanted_ &&
+  bool is_full = false;
+  while (!is_full && connections_.size() < connections_wanted_ &&
          Clock::now() - began < kTimeToOpenConnections) {
     std::vector<Task<int>> batch;
     while (batch.size() < batch_size) batch.push_back(ask_once(1s + 2 * answer_time));
-    for (Task<int>& asking : batch) co_await asking;
-    opened += batch_size;
+    for (Task<int>& asking : batch) {
+      const int status = co_await asking;
+      if (status == ProbeConnection::kNoAnswer) is_full = true;
+    }
   }
-  // A server with a thread per connection has only so many, and the load must get its share.
-  const std::size_t usable = proven() == opened ? opened : proven() - std::min(proven(), spare);
-  connections_wanted_ = std::min(usable, kOpenConnections);
   connections_.remove_if([](const ProbeConnection& connection) { return !connection.is_proven(); });
+  // A server with a thread per connection has only so many, and the load must get its share.
+  const std::size_t given_back = is_full ? std::min(connections_.size(), spare) : 0;
+  connections_wanted_ = std::min(connections_.size() - given_back, kOpenConnections);
   while (connections_.size() > connections_wanted_) connections_.pop_back();
 }
 

@@ -46,7 +46,9 @@ test('random programs have no race, and agree with Node', async (t) => {
   assert.deepEqual(features.filter((feature) => !everything.includes(feature)), []);
 });
 
-test('a read takes several turns, and a module starts in the poll phase', async (t) => {
+const skip = parseInt(process.versions.node) > 20 && 'newer Nodes differ, as docs/event-loop.md says';
+
+test('a read takes several turns, and a module starts in the poll phase', {skip}, async (t) => {
   const directory = scratchDirectory(t);
   const callback = (op) => ({op, steps: [{op: 'log', text: op}]});
   for (const [entry, first, second] of [
