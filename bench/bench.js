@@ -20,7 +20,9 @@ if (!(Number(flags.rounds) >= 1) || !chosen.every((name) => name in MEASURES)) {
 
 const runtimes = new Map(
   ['node', ...positionals].map((runtime) => {
-    const version = execFileSync(runtime, ['--version'], {encoding: 'utf8'}).trim().replace(/^v/, '');
+    const version = execFileSync(runtime, ['--version'], {encoding: 'utf8'})
+      .trim()
+      .replace(/^v/, '');
     return [`${basename(runtime)} ${version}`, runtime];
   }),
 );
@@ -32,6 +34,7 @@ const peers = [...runtimes.keys()];
 const ratio = (over, under) => (figures) => figures[over] / figures[under];
 
 /** @type {Target[]} */
+// prettier-ignore
 const TARGETS = [
   ['Health p99, worker on every core / idle', '<=', 2, ratio('looplab worker, health p99 ms', 'looplab idle, health p99 ms')],
   ...peers.map((peer) => /** @type {Target} */ ([`The same / ${peer}'s`, '<=', 0.2, ratio('looplab worker, health p99 ms', `${peer} worker, health p99 ms`)])),
@@ -70,16 +73,22 @@ while (rounds.length < Number(flags.rounds)) {
 /** @param {number} value */
 const figure = (value) => value.toLocaleString('en', {maximumSignificantDigits: 3});
 /** @param {number[]} values */
-const spread = (values) => `${figure(median(values))} | ${figure(Math.min(...values))} to ${figure(Math.max(...values))}`;
+const spread = (values) =>
+  `${figure(median(values))} | ${figure(Math.min(...values))} to ${figure(Math.max(...values))}`;
 
-console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Linux ${release()}, ${rounds.length} rounds\n`);
+console.log(
+  `${availableParallelism()} cores of ${cpus()[0].model}, Linux ${release()}, ${rounds.length} rounds\n`,
+);
 console.log('| Figure | Median | Range |\n|:--|--:|--:|');
-for (const name of Object.keys(rounds[0])) console.log(`| ${name} | ${spread(rounds.map((round) => round[name]))} |`);
+for (const name of Object.keys(rounds[0]))
+  console.log(`| ${name} | ${spread(rounds.map((round) => round[name]))} |`);
 
 console.log('\n| Measure | Target | Median | Range | Met |\n|:--|:--|--:|--:|:--|');
 for (const [name, bound, limit, value] of TARGETS) {
   const values = rounds.map(value);
   if (!values.every(Number.isFinite)) continue; // left out by --only
   const isMet = bound === '<=' ? median(values) <= limit : median(values) >= limit;
-  console.log(`| ${name} | ${bound === '<=' ? 'at most' : 'at least'} ${limit.toLocaleString('en')} | ${spread(values)} | ${isMet ? 'yes' : 'NO'} |`);
+  console.log(
+    `| ${name} | ${bound === '<=' ? 'at most' : 'at least'} ${limit.toLocaleString('en')} | ${spread(values)} | ${isMet ? 'yes' : 'NO'} |`,
+  );
 }

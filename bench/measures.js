@@ -34,16 +34,28 @@ export function median(values) {
  */
 async function probe(server, paths, ...flags) {
   const file = join(SCRATCH, 'result.json');
-  await output(LOOPLAB, ['run', ...paths.map((path) => server.url + path), '--out', file, '--patience', '30s', ...flags]);
+  await output(LOOPLAB, [
+    'run',
+    ...paths.map((path) => server.url + path),
+    '--out',
+    file,
+    '--patience',
+    '30s',
+    ...flags,
+  ]);
   const {runs} = JSON.parse(readFileSync(file, 'utf8'));
-  return runs.map((/** @type {any} */ run) => ({p99: run.health.p99_ms, perSecond: run.load.ok_per_s}));
+  return runs.map((/** @type {any} */ run) => ({
+    p99: run.health.p99_ms,
+    perSecond: run.load.ok_per_s,
+  }));
 }
 
 /** @param {Server} server @param {string} path @param {string[]} flags */
 async function wrk(server, path, ...flags) {
   const cpuBefore = server.cpuSeconds();
   const text = await output('wrk', ['-t1', ...flags, server.url + path]);
-  if (/errors|Non-2xx/.test(text.replace(/.*connect 0, read 0, write 0.*/, ''))) throw new Error(text);
+  if (/errors|Non-2xx/.test(text.replace(/.*connect 0, read 0, write 0.*/, '')))
+    throw new Error(text);
   const requests = Number(text.match(/(\d+) requests in/)?.[1]);
   return {
     perSecond: Number(text.match(/Requests\/sec: +(\S+)/)?.[1]),
@@ -53,7 +65,19 @@ async function wrk(server, path, ...flags) {
 
 /** Milliseconds for one request, as curl saw it. @param {string[]} args */
 const curlMs = async (...args) =>
-  1000 * Number(await output('curl', ['-sSf', '--noproxy', '*', '-o', '/dev/null', '-w', '%{time_total}', ...args]));
+  1000 *
+  Number(
+    await output('curl', [
+      '-sSf',
+      '--noproxy',
+      '*',
+      '-o',
+      '/dev/null',
+      '-w',
+      '%{time_total}',
+      ...args,
+    ]),
+  );
 
 /** @param {number} mebibytes */
 function jsonFile(mebibytes) {
@@ -69,7 +93,9 @@ async function saturation(runtimes) {
   /** @type {Figures} */
   const figures = {};
   const servers = [/** @type {const} */ (['looplab', looplab()])];
-  const peers = [...runtimes].map(([name, runtime]) => /** @type {const} */ ([name, peer(runtime)]));
+  const peers = [...runtimes].map(
+    ([name, runtime]) => /** @type {const} */ ([name, peer(runtime)]),
+  );
   for (const [name, command] of [...servers, ...peers]) {
     const [idle, worker, pool] = await withServer(command, (server) =>
       probe(server, ['/pbkdf2/worker', '/pbkdf2/pool'], '-c', SATURATING),
@@ -87,10 +113,15 @@ const neighbours = () =>
   withServer(looplab(), async (server) => {
     const load = () => wrk(server, '/pbkdf2/worker', '-c', SATURATING, '-d4s');
     const alone = await load();
-    const hogs = Array.from({length: availableParallelism()}, () => startProcess(['sh', '-c', 'while :; do :; done']));
+    const hogs = Array.from({length: availableParallelism()}, () =>
+      startProcess(['sh', '-c', 'while :; do :; done']),
+    );
     const beside = await load();
     for (const hog of hogs) hog.kill('SIGKILL');
-    return {'worker alone, jobs/s': alone.perSecond, 'worker beside busy processes, jobs/s': beside.perSecond};
+    return {
+      'worker alone, jobs/s': alone.perSecond,
+      'worker beside busy processes, jobs/s': beside.perSecond,
+    };
   });
 
 const uploads = () =>
@@ -131,7 +162,8 @@ async function hashing(runtimes) {
     return median(times);
   };
   figures['looplab, ms per key'] = await withServer(looplab(), timeKey);
-  for (const [name, runtime] of runtimes) figures[`${name}, ms per key`] = await withServer(peer(runtime), timeKey);
+  for (const [name, runtime] of runtimes)
+    figures[`${name}, ms per key`] = await withServer(peer(runtime), timeKey);
   return figures;
 }
 
@@ -152,7 +184,9 @@ async function healthCost(runtimes) {
   const costs = {};
   for (const [name, command, ...flags] of [...Array(7).fill(rivals).flat(), ...others]) {
     const duration = rivals.some(([rival]) => rival === name) ? '-d1s' : '-d3s';
-    const {cpuMicroseconds} = await withServer(command, (server) => wrk(server, '/health', '-c64', duration, ...flags));
+    const {cpuMicroseconds} = await withServer(command, (server) =>
+      wrk(server, '/health', '-c64', duration, ...flags),
+    );
     (costs[`${name}, CPU us per /health`] ??= []).push(cpuMicroseconds);
   }
   return Object.fromEntries(Object.entries(costs).map(([name, values]) => [name, median(values)]));
@@ -162,13 +196,18 @@ const idleServer = () =>
   withServer(looplab(), async (server) => {
     const cpuBefore = server.cpuSeconds();
     await sleep(4000);
-    const figures = {'idle, % of a core': (100 * (server.cpuSeconds() - cpuBefore)) / 4, 'idle, MB resident': server.memory('VmRSS') / 1e6};
+    const figures = {
+      'idle, % of a core': (100 * (server.cpuSeconds() - cpuBefore)) / 4,
+      'idle, MB resident': server.memory('VmRSS') / 1e6,
+    };
 
     const before = server.memory('VmRSS');
     const sockets = [];
     while (sockets.length < 10_000) {
       const socket = await server.connect();
-      socket.write('GET /health HTTP/1.1\r\nHost: bench\r\nUser-Agent: bench\r\nAccept: */*\r\n\r\n');
+      socket.write(
+        'GET /health HTTP/1.1\r\nHost: bench\r\nUser-Agent: bench\r\nAccept: */*\r\n\r\n',
+      );
       await once(socket, 'data');
       sockets.push(socket);
     }
@@ -182,7 +221,8 @@ const largeBodies = () =>
     /** @param {number} size */
     const upload = async (size) => {
       const times = [];
-      while (times.length < 5) times.push(await curlMs('-T', jsonFile(size), `${server.url}/json/worker`));
+      while (times.length < 5)
+        times.push(await curlMs('-T', jsonFile(size), `${server.url}/json/worker`));
       return median(times);
     };
     const before = server.memory('VmRSS');
@@ -205,7 +245,8 @@ const departures = () =>
         while (!(await (await fetch(`${server.url}/metrics`)).text()).includes(line));
       };
       const sockets = await Promise.all(Array.from({length: 256}, () => server.connect()));
-      for (const socket of sockets) socket.write(`GET /spin/${mode}?ms=60000 HTTP/1.1\r\nHost: bench\r\n\r\n`);
+      for (const socket of sockets)
+        socket.write(`GET /spin/${mode}?ms=60000 HTTP/1.1\r\nHost: bench\r\n\r\n`);
       await untilUnfinished(sockets.length);
       for (const socket of sockets) socket.destroy();
       const left = performance.now();
@@ -224,7 +265,9 @@ const crossover = () =>
     for (const size of CROSSOVER_SIZES) {
       for (const mode of ['sync', 'worker']) {
         const path = `/pbkdf2/${mode}?iterations=${size}`;
-        figures[`${size} iterations ${mode}, jobs/s`] = (await wrk(server, path, '-c16', '-d1s')).perSecond;
+        figures[`${size} iterations ${mode}, jobs/s`] = (
+          await wrk(server, path, '-c16', '-d1s')
+        ).perSecond;
       }
     }
     for (const mode of ['sync', 'worker']) {
@@ -235,4 +278,15 @@ const crossover = () =>
   });
 
 /** @type {Record<string, (runtimes: Runtimes) => Promise<Figures>>} */
-export const MEASURES = {saturation, neighbours, uploads, slicing, hashing, healthCost, idleServer, largeBodies, departures, crossover};
+export const MEASURES = {
+  saturation,
+  neighbours,
+  uploads,
+  slicing,
+  hashing,
+  healthCost,
+  idleServer,
+  largeBodies,
+  departures,
+  crossover,
+};

@@ -30,14 +30,18 @@ export function startProcess([program, ...args]) {
 /** @typedef {(port: string) => string[]} Command */
 
 /** @param {string[]} flags @returns {Command} */
-export const looplab = (...flags) => (port) => [LOOPLAB, 'serve', '--port', port, ...flags];
+export const looplab =
+  (...flags) =>
+  (port) => [LOOPLAB, 'serve', '--port', port, ...flags];
 
 /** @param {string} runtime @returns {Command} */
 export const peer = (runtime) => (port) => [runtime, 'loadtests/node_server.mjs', '--port', port];
 
 /** One process, no access log, and the same body as looplab's. @type {Command} */
 export function nginx(port) {
-  const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path .;`);
+  const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+    (kind) => `${kind}_temp_path .;`,
+  );
   writeFileSync(
     join(SCRATCH, 'nginx.conf'),
     `daemon off; master_process off; pid nginx.pid; events {}
@@ -63,7 +67,9 @@ export class Server {
   /** Of all its threads, to the nanosecond. */
   cpuSeconds() {
     const tasks = `/proc/${this.pid}/task`;
-    const times = readdirSync(tasks).map((task) => parseInt(readFileSync(`${tasks}/${task}/schedstat`, 'utf8')));
+    const times = readdirSync(tasks).map((task) =>
+      parseInt(readFileSync(`${tasks}/${task}/schedstat`, 'utf8')),
+    );
     return times.reduce((a, b) => a + b) / 1e9;
   }
 
@@ -97,7 +103,12 @@ export async function withServer(command, use) {
   const child = startProcess(command(String(port)));
   await once(child, 'spawn');
   const server = new Server(Number(child.pid), port);
-  while (!(await server.connect().then((socket) => socket.destroy(), () => false))) {
+  while (
+    !(await server.connect().then(
+      (socket) => socket.destroy(),
+      () => false,
+    ))
+  ) {
     if (child.exitCode !== null) throw new Error(`${child.spawnargs.join(' ')} did not start`);
     await sleep(20);
   }

@@ -19,13 +19,25 @@ const request = (target, body) =>
   `Content-Length: ${body?.length ?? 0}\r\n\r\n${body ?? ''}`;
 
 const REQUESTS = [
-  () => request(pick(['/health', '/ready', '/metrics', '/stalls', '/trace?last_ms=100', '/', `/${Math.random()}`])),
+  () =>
+    request(
+      pick([
+        '/health',
+        '/ready',
+        '/metrics',
+        '/stalls',
+        '/trace?last_ms=100',
+        '/',
+        `/${Math.random()}`,
+      ]),
+    ),
   () => request(`/pbkdf2/${pick(MODES)}?iterations=${pick(['2000', '20000', 'many'])}`),
   () => request(`/file/${pick(MODES)}?kb=2000`),
   () => request(`/spin/${pick(MODES)}?ms=3`),
   () => request(`/json/${pick(MODES)}`, pick([DOCUMENT, DOCUMENT.slice(0, -9), '['.repeat(2000)])),
   () => request(pick(['/lessons/puzzle', '/lessons/phases', '/lessons/nope'])),
-  () => pick(['nonsense\r\n\r\n', 'GET / HTTP/1.1\n\n', `GET /${'a'.repeat(70e3)} HTTP/1.1\r\n\r\n`]),
+  () =>
+    pick(['nonsense\r\n\r\n', 'GET / HTTP/1.1\n\n', `GET /${'a'.repeat(70e3)} HTTP/1.1\r\n\r\n`]),
 ];
 
 /** @param {import('./servers.js').Server} server */
@@ -52,12 +64,13 @@ await withServer(looplab(), async (server) => {
       for (; Date.now() < end; visits++) await visit(server);
     };
     await Promise.all(Array.from({length: 16}, visitor));
-    await sleep(200);
+    await sleep(1500); // for the spare blocks of bodies to be freed
     readings.push(server.memory('VmRSS'));
     console.log(`${visits} requests: ${(server.memory('VmRSS') / 1e6).toFixed(2)} MB resident`);
   }
   // The bounded histories fill up during the first half.
-  const growth = Math.max(...readings.slice(SPELLS / 2)) - Math.max(...readings.slice(0, SPELLS / 2));
+  const growth =
+    Math.max(...readings.slice(SPELLS / 2)) - Math.max(...readings.slice(0, SPELLS / 2));
   console.log(`The second half peaked ${(growth / 1e6).toFixed(2)} MB above the first.`);
   process.exitCode = growth > ALLOWED_GROWTH ? 1 : 0;
 });

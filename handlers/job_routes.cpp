@@ -21,6 +21,7 @@ void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& ru
                 }
                 return runner->run(kind.make(request, resources), std::move(stop));
               },
+          .refusal_if_full = [runner] { return runner->refusal_if_full(); },
           .methods = kind.methods,
           .burns_cpu = true,
           .max_body = kind.max_body,

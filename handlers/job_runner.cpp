@@ -46,14 +46,15 @@ JobRunner::JobRunner(const Mode& mode, Runtime& runtime, std::size_t max_waiting
   metrics_.threads = mode.threads(runtime);
 }
 
-Task<http::Reply> JobRunner::run(std::unique_ptr<Job> job, std::stop_token stop) {
-  if (metrics_.unfinished > 0 && metrics_.unfinished >= metrics_.threads + max_waiting_) {
-    ++metrics_.rejected;
-    co_return http::error_reply(
-        503, fmt::format("the {} queue is full at {} jobs (--queue); try again shortly", mode_.name,
-                         max_waiting_));
-  }
+std::optional<http::Reply> JobRunner::refusal_if_full() {
+  if (metrics_.unfinished < std::max<std::size_t>(metrics_.threads + max_waiting_, 1)) return {};
+  ++metrics_.rejected;
+  return http::error_reply(
+      503, fmt::format("the {} queue is full at {} jobs (--queue); try again shortly", mode_.name,
+                       max_waiting_));
+}
 
+Task<http::Reply> JobRunner::run(std::unique_ptr<Job> job, std::stop_token stop) {
   TimedJob timed{*job, metrics_.queued};
   http::Reply reply;
   Outcome outcome = Outcome::finished;

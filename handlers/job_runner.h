@@ -13,6 +13,8 @@ class JobRunner {
   JobRunner(const Mode& mode, Runtime& runtime, std::size_t max_waiting,
             monitor::ModeMetrics& metrics, monitor::Trace& trace);
 
+  std::optional<http::Reply> refusal_if_full();
+
   // Call it on the account of the request that the job belongs to.
   Task<http::Reply> run(std::unique_ptr<Job> job, std::stop_token stop);
 

@@ -15,7 +15,13 @@ import {Worker, isMainThread, parentPort} from 'node:worker_threads';
 
 const THIS_FILE = new URL(import.meta.url);
 const MAX_WAITING = 256;
-const DEFAULTS = {password: 'password', salt: 'salt', iterations: '600000', keylen: '32', digest: 'sha256'};
+const DEFAULTS = {
+  password: 'password',
+  salt: 'salt',
+  iterations: '600000',
+  keylen: '32',
+  digest: 'sha256',
+};
 
 class Refusal extends Error {
   /** @param {number} status @param {string} message */

@@ -16,11 +16,17 @@ const menu = /** @type {HTMLSelectElement} */ (byId('lesson'));
 let lesson;
 let linesShown = 0;
 
-const guessedLines = () => guessBox.value.split(',').map((text) => text.trim()).filter(Boolean);
+const guessedLines = () =>
+  guessBox.value
+    .split(',')
+    .map((text) => text.trim())
+    .filter(Boolean);
 
 /** @param {string} id @param {(lamp: Element, index: number) => boolean} isLit */
 function light(id, isLit) {
-  byId(id).querySelectorAll('span').forEach((lamp, i) => (lamp.ariaCurrent = isLit(lamp, i) ? 'true' : null));
+  byId(id)
+    .querySelectorAll('span')
+    .forEach((lamp, i) => (lamp.ariaCurrent = isLit(lamp, i) ? 'true' : null));
 }
 
 /** @param {Lesson} finished */
@@ -62,7 +68,10 @@ function restart() {
   guessBox.value = '';
   byId('printed').replaceChildren();
   byId('code').replaceChildren(
-    ...(lesson?.javascript ?? '').trimEnd().split('\n').map((line) => element('span', line)),
+    ...(lesson?.javascript ?? '')
+      .trimEnd()
+      .split('\n')
+      .map((line) => element('span', line)),
   );
   // Sorted, so that the buttons do not give the answer away.
   const chips = [...(lesson?.order ?? [])].sort().map((text) => {
@@ -88,7 +97,8 @@ async function load() {
     lesson = await getJson(`lessons/${name}`);
     restart();
   } catch (error) {
-    byId('explanation').textContent = `It could not be run: ${/** @type {Error} */ (error).message}`;
+    byId('explanation').textContent =
+      `It could not be run: ${/** @type {Error} */ (error).message}`;
   }
   isLoading = false;
   if (menu.value !== name) await load();

@@ -18,7 +18,8 @@ function showReading() {
   const isGone = !byId('gone').hidden;
   reading.classList.toggle('blocked', isGone || (check !== undefined && waitOf(check) >= SLOW_MS));
   if (isGone) reading.textContent = 'no answer';
-  else if (check) reading.textContent = (check.answered ? '' : 'waiting ') + formatMs(waitOf(check));
+  else if (check)
+    reading.textContent = (check.answered ? '' : 'waiting ') + formatMs(waitOf(check));
 }
 
 setInterval(() => {

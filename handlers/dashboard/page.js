@@ -9,7 +9,8 @@ export function element(tag, text) {
 }
 
 /** @param {number} ms */
-export const formatMs = (ms) => `${ms.toLocaleString('en', {maximumFractionDigits: ms < 10 ? 1 : 0})} ms`;
+export const formatMs = (ms) =>
+  `${ms.toLocaleString('en', {maximumFractionDigits: ms < 10 ? 1 : 0})} ms`;
 
 /** @param {number} ms @returns {Promise<void>} */
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

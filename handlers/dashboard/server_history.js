@@ -52,12 +52,14 @@ export class ServerHistory {
 
 /** @param {Stall[]} stalls */
 function showStalls(stalls) {
-  const rows = stalls.slice(0, STALLS_SHOWN).map(({at, route, duration_ms, cpu_ms}) => [
-    new Date(at).toLocaleTimeString('en-GB'),
-    route ?? 'none: the process was not running',
-    formatMs(duration_ms),
-    formatMs(cpu_ms),
-  ]);
+  const rows = stalls
+    .slice(0, STALLS_SHOWN)
+    .map(({at, route, duration_ms, cpu_ms}) => [
+      new Date(at).toLocaleTimeString('en-GB'),
+      route ?? 'none: the process was not running',
+      formatMs(duration_ms),
+      formatMs(cpu_ms),
+    ]);
   if (rows.length === 0) rows.push(['none so far', '', '', '']);
   const body = byId('stalls');
   if (body.textContent === rows.flat().join('')) return; // leaves a selection or a reader alone

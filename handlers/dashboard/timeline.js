@@ -28,7 +28,9 @@ export class Timeline {
   /** @param {Check[]} checks @param {ServerHistory} history */
   draw(checks, history) {
     this.#now = performance.now();
-    const threads = [...history.tracks.keys()].filter((name) => name !== 'loop' && name !== 'stalls');
+    const threads = [...history.tracks.keys()].filter(
+      (name) => name !== 'loop' && name !== 'stalls',
+    );
     const lanes = ['loop', ...threads.sort()];
     const chartBottom = this.canvas.clientWidth < 500 ? 130 : 220;
     const lanesTop = chartBottom + 14;
@@ -109,7 +111,8 @@ export class Timeline {
         const label = [route, route.split('/').at(-1) ?? ''].find(
           (text) => this.pen.measureText(text).width + 4 < width,
         );
-        if (label) this.#text(label, this.#x(from) + width / 2, top + height / 2, 'center', '--on-colour');
+        if (label)
+          this.#text(label, this.#x(from) + width / 2, top + height / 2, 'center', '--on-colour');
       }
     };
     drawSpans(history.tracks.get(name) ?? [], '--accent');

@@ -103,7 +103,12 @@ function drawTimeline(parent, name) {
     borderWidth: 1.25,
   }));
   const failures = sides.flatMap(({samples}) => samples.filter(([, , failed]) => failed));
-  const crosses = {label: 'failed', data: points(failures), pointStyle: 'crossRot', borderColor: FAILED_COLOUR};
+  const crosses = {
+    label: 'failed',
+    data: points(failures),
+    pointStyle: 'crossRot',
+    borderColor: FAILED_COLOUR,
+  };
 
   const panel = parent.appendChild(document.createElement('div'));
   panel.appendChild(document.createElement('h3')).textContent = name;
@@ -123,7 +128,9 @@ function drawPercentiles(parent) {
   // x is "one request in how many", so that each further nine is the same step to the right.
   const curves = everySeries.map((series) => ({
     ...styleOf(series),
-    data: series.percentiles.filter(([p]) => p < 100).map(([p, ms]) => ({x: 100 / (100 - p), y: ms})),
+    data: series.percentiles
+      .filter(([p]) => p < 100)
+      .map(([p, ms]) => ({x: 100 / (100 - p), y: ms})),
   }));
   const furthest = Math.max(100, ...curves.flatMap(({data}) => data.map(({x}) => x)));
   /** @param {number} oneIn */

@@ -18,10 +18,12 @@ std::optional<Reply> refusal_of(const Request& request, const Route& route,
   if (refusal || route.reply_now) return refusal;
   if (context.shutting_down) return shutdown_reply();
   const Limits& limits = context.limits;
-  if (context.handlers_running + limits.spare_connections() < limits.max_connections) return {};
-  return error_reply(503, fmt::format("nearly all {} connections have a request running "
-                                      "(--max-connections); try again shortly",
-                                      limits.max_connections));
+  if (context.handlers_running + limits.spare_connections() >= limits.max_connections) {
+    return error_reply(503, fmt::format("nearly all {} connections have a request running "
+                                        "(--max-connections); try again shortly",
+                                        limits.max_connections));
+  }
+  return route.refusal_if_full ? route.refusal_if_full() : std::nullopt;
 }
 
 Reply call_quick_handler(const Route& route, const Request& request) {

@@ -21,6 +21,9 @@ struct Route {
   // server is closing, and the task should end soon.
   std::function<Task<Reply>(const Request&, std::stop_token)> reply_later;
 
+  // If set, is asked before `reply_later`, and before a large body is read as well.
+  std::function<std::optional<Reply>()> refusal_if_full;
+
   std::string_view methods = "GET, HEAD";
   bool burns_cpu = false;  // and so is refused to pages on other sites
   std::size_t max_body = SIZE_MAX;

@@ -39,11 +39,12 @@ async function visit(server, random) {
   }
   client.send(request('/nope', {headers: {Connection: 'close'}}));
   const replies = [];
-  for (let reply; (reply = await client.reply()); ) replies.push(reply);
+  for (let reply; (reply = await client.reply());) replies.push(reply);
   const wasCutOff = replies.at(-1)?.status !== 404;
   assert.ok(wasCutOff ? replies.length <= jobs.length + 1 : replies.length === jobs.length + 1);
   for (const {status} of replies.slice(0, jobs.length)) assert.ok(status === 200 || status === 503);
-  return [{wasCutOff}];
+  // Refusing a body before it has come ends the connection, and says so.
+  return [{wasDropped: replies.at(-1)?.headers.connection !== 'close'}];
 }
 
 async function crowd(server, seed, visitsEach) {
@@ -57,20 +58,30 @@ async function crowd(server, seed, visitsEach) {
 }
 
 const sum = (samples, pattern) =>
-  Object.entries(samples).reduce((total, [name, value]) => total + (pattern.test(name) ? value : 0), 0);
+  Object.entries(samples).reduce(
+    (total, [name, value]) => total + (pattern.test(name) ? value : 0),
+    0,
+  );
 
 for (const seed of [1, 2, 3]) {
   test(`seed ${seed}`, async (t) => {
     const server = await startServer(t, ['--workers', '2', '--queue', '2', '--grace', '10ms']);
-    assert.ok((await crowd(server, seed, 15)).every(({wasCutOff}) => !wasCutOff));
+    assert.ok((await crowd(server, seed, 15)).every(({wasDropped}) => !wasDropped));
 
     const settled = await until(async () => {
       const now = await metrics(server);
-      return now.connections === 1 && sum(now, /^(jobs_unfinished|queue_depth|request_body_bytes)/) === 0 && now;
+      return (
+        now.connections === 1 &&
+        sum(now, /^(jobs_unfinished|queue_depth|request_body_bytes)/) === 0 &&
+        now
+      );
     });
     assert.ok(sum(settled, /^jobs_cancelled/) > 0 && sum(settled, /^jobs_finished/) > 0);
     for (const mode of MODES) {
-      const jobsEnded = sum(settled, new RegExp(`^jobs_(finished|cancelled|rejected)_total.*"${mode}"`));
+      const jobsEnded = sum(
+        settled,
+        new RegExp(`^jobs_(finished|cancelled|rejected)_total.*"${mode}"`),
+      );
       assert.equal(sum(settled, new RegExp(`^requests_total.*/${mode}"`)), jobsEnded, mode);
     }
 

@@ -9,7 +9,10 @@ const blockedShare = (page) =>
   page.evaluate(() => {
     const canvas = document.querySelector('canvas');
     const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-    return data.filter((red, i) => i % 4 === 0 && red > 200 && data[i + 1] < 80).length / (data.length / 4);
+    return (
+      data.filter((red, i) => i % 4 === 0 && red > 200 && data[i + 1] < 80).length /
+      (data.length / 4)
+    );
   });
 
 test('the button shows a stall for sync and none for worker', async (t) => {
@@ -32,12 +35,18 @@ test('the button shows a stall for sync and none for worker', async (t) => {
   assert.ok((await blockedShare(page)) > calm + 0.002);
 
   assert.deepEqual(errors, []);
-  assert.deepEqual(requested.filter((url) => !url.startsWith(server.url)), []);
+  assert.deepEqual(
+    requested.filter((url) => !url.startsWith(server.url)),
+    [],
+  );
 });
 
 test('a lesson can be guessed and stepped through by keyboard, at phone width, in the dark', async (t) => {
   const server = await startServer(t);
-  const {page, errors} = await openPage(t, server.url, {viewport: {width: 360, height: 700}, colorScheme: 'dark'});
+  const {page, errors} = await openPage(t, server.url, {
+    viewport: {width: 360, height: 700},
+    colorScheme: 'dark',
+  });
   await page.waitForSelector('#chips button');
   await page.focus('#guess');
   await page.keyboard.type('start, end, promise');
@@ -49,7 +58,10 @@ test('a lesson can be guessed and stepped through by keyboard, at phone width, i
   assert.match(await page.textContent('#printed'), /tick.*you said promise/);
   for (let i = 0; i < 2; i++) await page.keyboard.press('Enter');
   assert.match(await page.textContent('#explanation'), /^Your guess was wrong/);
-  assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), 'rgb(13, 17, 23)');
+  assert.equal(
+    await page.evaluate(() => getComputedStyle(document.body).backgroundColor),
+    'rgb(13, 17, 23)',
+  );
   await assertNoSidewaysScroll(page);
 
   assert.ok(await page.isHidden('#gone'));

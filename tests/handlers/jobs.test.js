@@ -31,7 +31,12 @@ const CASES = [
   },
   {
     job: 'file?kb=2500',
-    expected: {bytes: 2500 * 1024, sha256: createHash('sha256').update(Buffer.alloc(2500 * 1024, fileContent)).digest('hex')},
+    expected: {
+      bytes: 2500 * 1024,
+      sha256: createHash('sha256')
+        .update(Buffer.alloc(2500 * 1024, fileContent))
+        .digest('hex'),
+    },
   },
   {job: 'spin?ms=5', expected: {ms: 5}},
 ];
@@ -50,15 +55,22 @@ test('every job gives the same answer in every mode', (t) =>
     assert.equal(builtIn[0].json.bytes, 2 * 2 ** 20);
   }));
 
-for (const [mode, threads] of [['sliced', 0], ['pool', 4], ['worker', 1]]) {
+for (const [mode, threads] of [
+  ['sliced', 0],
+  ['pool', 4],
+  ['worker', 1],
+]) {
   test(`${mode}: a full queue sheds jobs but not /health, and departures free it`, (t) =>
     withServer(t, ['--workers', '1', '--queue', '2'], async (server) => {
       const clients = await holdJobs(server, mode, threads + 2);
       const refusal = await ask(server, `/spin/${mode}?ms=1`);
       assert.deepEqual([refusal.status, refusal.headers['retry-after']], [503, '1']);
       assert.match(refusal.json.error, /--queue/);
+      const upload = {method: 'POST', headers: {'Content-Length': 1e8}};
+      assert.equal((await ask(server, `/json/${mode}`, upload)).status, 503, 'without its body');
       assert.equal((await ask(server, '/health')).status, 200);
-      if (threads > 0) await until(async () => (await metrics(server))[`queue_depth{mode="${mode}"}`] === 2);
+      if (threads > 0)
+        await until(async () => (await metrics(server))[`queue_depth{mode="${mode}"}`] === 2);
 
       clients.pop().socket.end(); // closing only its own side is leaving too
       await untilUnfinished(server, mode, threads + 1);
@@ -66,7 +78,7 @@ for (const [mode, threads] of [['sliced', 0], ['pool', 4], ['worker', 1]]) {
       await untilUnfinished(server, mode, 0);
       const after = await metrics(server);
       assert.equal(after[`jobs_cancelled_total{mode="${mode}"}`], threads + 2);
-      assert.equal(after[`jobs_rejected_total{mode="${mode}"}`], 1);
+      assert.equal(after[`jobs_rejected_total{mode="${mode}"}`], 2);
       assert.equal((await ask(server, `/spin/${mode}?ms=1`)).status, 200);
     }));
 }

@@ -8,7 +8,8 @@ import {withServer} from '../support/program.js';
 import {seeded} from '../support/random.js';
 
 const CHUNK = 32 * 1024;
-const SCALARS = String.raw`0 -0 -1.5e+3 1E400 0e0 0.0000000000000000000000001 1e99999999999 -1.5E-99999999999
+const SCALARS =
+  String.raw`0 -0 -1.5e+3 1E400 0e0 0.0000000000000000000000001 1e99999999999 -1.5E-99999999999
   123456789012345678901234567890 18446744073709551616 -9223372036854775809 1.00000000000000000000000e2
   true false null "" "é😀" "\u0000" "\ud83d\ude00" "\ud800" "\uDC00x" "\ud800\n" "\ud800\u0041" "\\ud800"
   "\"\\\/\b\f\n\r\t" "e123" "\uffff"`.split(/\s+/);
@@ -25,7 +26,16 @@ function countValues(value, counts, depth = 0) {
 function judge(bytes) {
   try {
     const value = JSON.parse(new TextDecoder('utf-8', {fatal: true}).decode(bytes));
-    const counts = {bytes: bytes.length, objects: 0, arrays: 0, strings: 0, numbers: 0, booleans: 0, nulls: 0, depth: 0};
+    const counts = {
+      bytes: bytes.length,
+      objects: 0,
+      arrays: 0,
+      strings: 0,
+      numbers: 0,
+      booleans: 0,
+      nulls: 0,
+      depth: 0,
+    };
     return countValues(value, counts);
   } catch {
     return null;
@@ -39,7 +49,11 @@ function withParser(t, body) {
     await body(parse, async (document) => {
       const bytes = Buffer.from(document);
       const {status, json} = await parse(bytes);
-      assert.deepEqual(status === 400 ? null : json, judge(bytes), JSON.stringify(bytes.toString('latin1').trim()));
+      assert.deepEqual(
+        status === 400 ? null : json,
+        judge(bytes),
+        JSON.stringify(bytes.toString('latin1').trim()),
+      );
     });
     client.close();
   });
@@ -47,7 +61,23 @@ function withParser(t, body) {
 
 test('every kind of value survives being cut by a chunk boundary at every byte', (t) =>
   withParser(t, async (_, assertAgrees) => {
-    const bad = ['01', '1.', '1.e1', '-', '1e', '1e+', '-x', '+1', 'tru', 'nulll', '"\\x"', '"\\u12g4"', '"\t"', '[1,]', '{"a"}'];
+    const bad = [
+      '01',
+      '1.',
+      '1.e1',
+      '-',
+      '1e',
+      '1e+',
+      '-x',
+      '+1',
+      'tru',
+      'nulll',
+      '"\\x"',
+      '"\\u12g4"',
+      '"\t"',
+      '[1,]',
+      '{"a"}',
+    ];
     for (const text of [...SCALARS, ...bad]) {
       for (let cut = 0; cut <= Buffer.byteLength(text); cut++) {
         await assertAgrees(' '.repeat(CHUNK - cut) + text);
@@ -61,13 +91,25 @@ test('random documents, whole and damaged, agree with JSON.parse', (t) =>
     const {below, pick} = seeded(8259);
     const value = (depth) => {
       if (depth === 0 || below(3) === 0) return pick(SCALARS);
-      const items = Array.from({length: below(4)}, () => pick(['', ' ', '\r\n\t']) + value(depth - 1));
-      return below(2) ? `[${items}]` : `{${items.map((item, i) => `"${'kmqz'[i].repeat(3)}":${item}`)}}`;
+      const items = Array.from(
+        {length: below(4)},
+        () => pick(['', ' ', '\r\n\t']) + value(depth - 1),
+      );
+      return below(2)
+        ? `[${items}]`
+        : `{${items.map((item, i) => `"${'kmqz'[i].repeat(3)}":${item}`)}}`;
     };
     for (let i = 0; i < 1500; i++) {
       const bytes = Buffer.from(value(3));
       await assertAgrees(bytes);
-      bytes[below(bytes.length)] = pick([...Buffer.from('"\\,:]}[0-e.u /'), 0, 0x80, 0xc0, 0xed, 0xff]);
+      bytes[below(bytes.length)] = pick([
+        ...Buffer.from('"\\,:]}[0-e.u /'),
+        0,
+        0x80,
+        0xc0,
+        0xed,
+        0xff,
+      ]);
       await assertAgrees(bytes);
     }
   }));

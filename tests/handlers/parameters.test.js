@@ -5,7 +5,8 @@ import {test} from 'node:test';
 import {ask, post} from '../support/client.js';
 import {withServer} from '../support/program.js';
 
-const keyOf = (password, iterations) => pbkdf2Sync(password, 'salt', iterations, 32, 'sha256').toString('hex');
+const keyOf = (password, iterations) =>
+  pbkdf2Sync(password, 'salt', iterations, 32, 'sha256').toString('hex');
 
 test('pbkdf2 has its defaults, and takes a form or JSON however it is labelled or saved', (t) =>
   withServer(t, [], async (server) => {
@@ -16,7 +17,9 @@ test('pbkdf2 has its defaults, and takes a form or JSON however it is labelled o
       '{"password": "a &é", "iterations": 2}',
       '\ufeff\r\n{"password": "a &\\u00e9", "iterations": "2"}\r\n',
     ]) {
-      const {json} = await post(server, '/pbkdf2/sync', body, {'Content-Type': 'application/x-www-form-urlencoded'});
+      const {json} = await post(server, '/pbkdf2/sync', body, {
+        'Content-Type': 'application/x-www-form-urlencoded',
+      });
       assert.equal(json.key, keyOf('a &é', 2), body);
     }
   }));
@@ -38,7 +41,10 @@ test('a bad parameter is a 400 that names the cause', (t) =>
       ['/json/sync?mb=257', /'mb'/],
       ['/json/sync?mb=1', /unknown parameter 'mb'/, '{}'],
       ['/file/sync?path=/etc/passwd', /unknown parameter 'path'/],
-      ...['', '0', '-1', '1.5', '1e3', '5x', '%205', '60001', '9'.repeat(30)].map((ms) => [`/spin/sync?ms=${ms}`, /'ms'/]),
+      ...['', '0', '-1', '1.5', '1e3', '5x', '%205', '60001', '9'.repeat(30)].map((ms) => [
+        `/spin/sync?ms=${ms}`,
+        /'ms'/,
+      ]),
     ]) {
       const {status, json} = await (body ? post(server, target, body) : ask(server, target));
       assert.equal(status, 400, target);

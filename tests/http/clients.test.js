@@ -8,21 +8,35 @@ import {test} from 'node:test';
 import {run, scratchDirectory, start, until, withServer} from '../support/program.js';
 
 const DOCUMENT = JSON.stringify(Array(300e3).fill('abc'));
-const curl = async (args, input) => (await run('curl', ['-sS', '--noproxy', '*', ...args], {input})).stdout;
+const curl = async (args, input) =>
+  (await run('curl', ['-sS', '--noproxy', '*', ...args], {input})).stdout;
 
 test('curl: plain, --http2, -I, and an upload from a pipe', (t) =>
   withServer(t, [], async ({url}) => {
     assert.equal(JSON.parse(await curl([`${url}/health`])).status, 'ok');
     assert.equal(JSON.parse(await curl(['--http2', '-d', '[1]', `${url}/json/pool`])).numbers, 1);
     assert.match(await curl(['-I', `${url}/health`]), /^HTTP\/1.1 200 OK/);
-    for (const upload of [['-T', '-'], ['--data-binary', '@-']]) {
-      assert.equal(JSON.parse(await curl([...upload, `${url}/json/worker`], DOCUMENT)).strings, 300e3);
+    for (const upload of [
+      ['-T', '-'],
+      ['--data-binary', '@-'],
+    ]) {
+      assert.equal(
+        JSON.parse(await curl([...upload, `${url}/json/worker`], DOCUMENT)).strings,
+        300e3,
+      );
     }
   }));
 
 test('wrk and ApacheBench see no errors', (t) =>
   withServer(t, [], async ({url}) => {
-    const wrk = await run('wrk', ['-t1', '-c16', '-d1s', '-s', 'loadtests/pipeline.lua', `${url}/health`]);
+    const wrk = await run('wrk', [
+      '-t1',
+      '-c16',
+      '-d1s',
+      '-s',
+      'loadtests/pipeline.lua',
+      `${url}/health`,
+    ]);
     assert.match(wrk.stdout, /[1-9]\d* requests in/);
     assert.doesNotMatch(wrk.stdout, /errors|Non-2xx/);
     for (const keepAlive of [[], ['-k']]) {
@@ -48,7 +62,9 @@ test('nginx as a proxy in front, over HTTP/1.0 and kept-alive HTTP/1.1', (t) =>
   withServer(t, [], async ({port}) => {
     const directory = scratchDirectory(t);
     const socket = join(directory, 'nginx.sock');
-    const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path .;`);
+    const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+      (kind) => `${kind}_temp_path .;`,
+    );
     writeFileSync(
       join(directory, 'nginx.conf'),
       `daemon off; master_process off; pid nginx.pid; events {}
@@ -67,9 +83,13 @@ test('nginx as a proxy in front, over HTTP/1.0 and kept-alive HTTP/1.1', (t) =>
     );
     const nginx = start('nginx', ['-p', directory, '-c', 'nginx.conf', '-e', 'stderr']);
     t.after(() => nginx.child.kill('SIGKILL'));
-    const through = (path, args = [], input) => curl(['--unix-socket', socket, ...args, `http://proxy${path}`], input);
+    const through = (path, args = [], input) =>
+      curl(['--unix-socket', socket, ...args, `http://proxy${path}`], input);
     await until(async () => (await through('/old/health')).includes('"ok"'));
     for (const prefix of ['/old', '/new', '/new']) {
-      assert.equal(JSON.parse(await through(`${prefix}/json/worker`, ['-T', '-'], DOCUMENT)).strings, 300e3);
+      assert.equal(
+        JSON.parse(await through(`${prefix}/json/worker`, ['-T', '-'], DOCUMENT)).strings,
+        300e3,
+      );
     }
   }));

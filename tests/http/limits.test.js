@@ -5,7 +5,8 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import {Client, ask, metrics, post, request} from '../support/client.js';
 import {LOOPLAB, startListening, until, withServer} from '../support/program.js';
 
-const declaring = (length) => request('/json/worker', {method: 'POST', headers: {'Content-Length': length}});
+const declaring = (length) =>
+  request('/json/worker', {method: 'POST', headers: {'Content-Length': length}});
 
 function assertRefusal(reply, status, flag) {
   assert.equal(reply.status, status);
@@ -14,7 +15,11 @@ function assertRefusal(reply, status, flag) {
 
 test('the default head, body and nesting limits', (t) =>
   withServer(t, [], async (server) => {
-    assertRefusal(await ask(server, '/health', {headers: {A: 'b'.repeat(65536)}}), 431, '--max-head');
+    assertRefusal(
+      await ask(server, '/health', {headers: {A: 'b'.repeat(65536)}}),
+      431,
+      '--max-head',
+    );
     assert.equal((await ask(server, '/health', {headers: {A: 'b'.repeat(65000)}})).status, 200);
     const client = (await Client.open(server)).send(declaring(256 * 2 ** 20 + 1));
     assertRefusal(await client.reply(), 413, '--max-body');
@@ -28,7 +33,9 @@ test('a refusal reaches a client that reads only after uploading everything', (t
     const client = await Client.open(server, {allowHalfOpen: true});
     client.socket.pause();
     client.send(declaring(30e6));
-    assert.ifError(await new Promise((resolve) => client.socket.write(Buffer.alloc(30e6), resolve)));
+    assert.ifError(
+      await new Promise((resolve) => client.socket.write(Buffer.alloc(30e6), resolve)),
+    );
     client.socket.resume();
     assertRefusal(await client.reply(), 413, '--max-body');
     client.close();
@@ -54,8 +61,15 @@ test('a client that was on time is not timed out because the loop was blocked', 
     halfway.send('GET /health HTTP/1.1\r\n');
     const blocker = (await Client.open(server)).send(request('/spin/sync?ms=1500'));
     await sleep(100);
-    const replies = await Promise.all([idle.ask('/health'), halfway.send('Host: a\r\n\r\n').reply(), blocker.reply()]);
-    assert.deepEqual(replies.map((reply) => reply?.status), [200, 200, 200]);
+    const replies = await Promise.all([
+      idle.ask('/health'),
+      halfway.send('Host: a\r\n\r\n').reply(),
+      blocker.reply(),
+    ]);
+    assert.deepEqual(
+      replies.map((reply) => reply?.status),
+      [200, 200, 200],
+    );
     assert.equal((await blocker.ask('/health'))?.status, 200);
     assert.equal(await idle.reply(), null, 'and in the end it is closed for being idle');
   }));
@@ -76,7 +90,11 @@ test('only bytes that have arrived count against all bodies, and they are given 
 
 test('at the connection limit the longest idle one makes room', (t) =>
   withServer(t, ['--max-connections', '3'], async (server) => {
-    const clients = [await Client.open(server), await Client.open(server), await Client.open(server)];
+    const clients = [
+      await Client.open(server),
+      await Client.open(server),
+      await Client.open(server),
+    ];
     for (const index of [1, 0, 2]) await clients[index].ask('/health');
     assert.equal((await ask(server, '/health')).status, 200);
     assert.equal(await clients[1].reply(), null);
@@ -96,7 +114,11 @@ test('a health check gets in however many connections want a job', (t) =>
   }));
 
 test('with more slow and idle clients than descriptors, a health check gets in', async (t) => {
-  const server = await startListening(t, 'sh', ['-c', 'ulimit -n 128; exec "$0" serve --port 0', LOOPLAB]);
+  const server = await startListening(t, 'sh', [
+    '-c',
+    'ulimit -n 128; exec "$0" serve --port 0',
+    LOOPLAB,
+  ]);
   const clients = [];
   for (let i = 0; i < 400; i++) {
     clients.push((await Client.open(server)).send(['', 'GET /hea', declaring(9)][i % 3]));
@@ -107,7 +129,8 @@ test('with more slow and idle clients than descriptors, a health check gets in',
 
 test('a client that pipelines and never reads meets backpressure, and is dropped in the end', (t) =>
   withServer(t, ['--body-timeout', '2s'], async (server) => {
-    const answered = async () => (await metrics(server))['requests_total{route="/health",status="200"}'];
+    const answered = async () =>
+      (await metrics(server))['requests_total{route="/health",status="200"}'];
     const client = await Client.open(server);
     client.socket.pause();
     client.send(request('/health').toString().repeat(1e6));
@@ -142,7 +165,8 @@ test('thousands of pipelined requests do not hold the loop', (t) =>
 
 test('a large body that nobody wants is refused before it is sent, and counted', (t) =>
   withServer(t, [], async (server) => {
-    const uploading = (target, headers) => ask(server, target, {method: 'POST', headers: {'Content-Length': 3e6, ...headers}});
+    const uploading = (target, headers) =>
+      ask(server, target, {method: 'POST', headers: {'Content-Length': 3e6, ...headers}});
     assert.equal((await uploading('/nope')).status, 404);
     assert.equal((await uploading('/health')).status, 405);
     assert.equal((await uploading('/json/worker', {'Sec-Fetch-Site': 'cross-site'})).status, 403);

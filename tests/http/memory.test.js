@@ -28,7 +28,9 @@ test('a declared Content-Length reserves nothing', (t) =>
 test('a large body is held once, and given back', (t) =>
   withServer(t, [], async (server) => {
     const before = memory(server, 'VmRSS');
-    const document = Buffer.alloc(160 * MIB, '[1, 2], ').fill('[', 0, 1).fill('1]', 160 * MIB - 8);
+    const document = Buffer.alloc(160 * MIB, '[1, 2], ')
+      .fill('[', 0, 1)
+      .fill('1]', 160 * MIB - 8);
     await post(server, '/json/worker', document);
     assert.ok(memory(server, 'VmHWM') - before < 1.25 * document.length);
     await until(() => memory(server, 'VmRSS') - before < 16 * MIB);
@@ -43,7 +45,9 @@ test('the largest built-in document and file read take constant memory', (t) =>
 
 test('the scratch file has no name that a kill could leave behind', async (t) => {
   const directory = scratchDirectory(t);
-  const server = await startListening(t, LOOPLAB, ['serve', '--port', '0'], {env: {TMPDIR: directory}});
+  const server = await startListening(t, LOOPLAB, ['serve', '--port', '0'], {
+    env: {TMPDIR: directory},
+  });
   assert.equal((await ask(server, '/file/sync?kb=1')).status, 200);
   assert.deepEqual(readdirSync(directory), []);
 });

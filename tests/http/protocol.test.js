@@ -7,7 +7,13 @@ import {looplab, run, until, withServer} from '../support/program.js';
 test('pipelined requests are answered in order, whatever their modes', (t) =>
   withServer(t, [], async (server) => {
     const client = await Client.open(server);
-    const targets = ['/spin/worker?ms=30', '/health', '/spin/sync?ms=2', '/nope', '/spin/pool?ms=1'];
+    const targets = [
+      '/spin/worker?ms=30',
+      '/health',
+      '/spin/sync?ms=2',
+      '/nope',
+      '/spin/pool?ms=1',
+    ];
     client.send(Buffer.concat(targets.map((target) => request(target))));
     const answers = [];
     while (answers.length < targets.length) {
@@ -39,7 +45,10 @@ test('HEAD has the length of the body and none of its bytes', (t) =>
 
 test('Expect: 100-continue is answered before the body, with 100 or the refusal', (t) =>
   withServer(t, ['--max-body', '10'], async (server) => {
-    const expecting = (length) => ({method: 'POST', headers: {Expect: '100-continue', 'Content-Length': length}});
+    const expecting = (length) => ({
+      method: 'POST',
+      headers: {Expect: '100-continue', 'Content-Length': length},
+    });
     const client = await Client.open(server);
     assert.equal((await client.ask('/json/sync', expecting(2))).status, 100);
     assert.equal((await client.send('[]').reply()).json.arrays, 1);
@@ -102,7 +111,10 @@ test('it listens on loopback by default, and names a port that is in use', (t) =
 
 test('it serves IPv6', (t) =>
   withServer(t, ['--host', '::1'], async (server) => {
-    assert.match((await run('curl', ['-sg', '--noproxy', '*', `${server.url}/health`])).stdout, /"ok"/);
+    assert.match(
+      (await run('curl', ['-sg', '--noproxy', '*', `${server.url}/health`])).stdout,
+      /"ok"/,
+    );
   }));
 
 test('binding beyond loopback says what that exposes', (t) =>
@@ -112,7 +124,13 @@ test('binding beyond loopback says what that exposes', (t) =>
   }));
 
 test('wrong usage exits with 2 and names the flag', async () => {
-  for (const flag of [['--port', '70000'], ['--workers', '0'], ['--grace', '5'], ['--max-body', '1XB'], ['--fast']]) {
+  for (const flag of [
+    ['--port', '70000'],
+    ['--workers', '0'],
+    ['--grace', '5'],
+    ['--max-body', '1XB'],
+    ['--fast'],
+  ]) {
     const {status, stderr} = await looplab(['serve', ...flag]);
     assert.equal(status, 2);
     assert.ok(stderr.includes(flag[0]), stderr);

@@ -14,7 +14,9 @@ for (const name of ['SIGTERM', 'SIGINT']) {
   test(`${name} stops accepting, lets an accepted job reply, and refuses the rest`, async (t) => {
     const server = await startServer(t, ['--grace', '60s']);
     const [holder] = await holdJobs(server, 'sliced', 1);
-    const [accepted, late, checker, idle] = await Promise.all([0, 1, 2, 3].map(() => Client.open(server)));
+    const [accepted, late, checker, idle] = await Promise.all(
+      [0, 1, 2, 3].map(() => Client.open(server)),
+    );
     accepted.send(request('/spin/worker?ms=500'));
     await untilUnfinished(server, 'worker', 1);
     await signal(server, name);
@@ -32,12 +34,18 @@ for (const name of ['SIGTERM', 'SIGINT']) {
 
 test('whatever outlasts the grace period gets 503, and the exit is still clean', async (t) => {
   const server = await startServer(t, ['--grace', '200ms', '--workers', '1']);
-  const uploading = (await Client.open(server)).send(request('/json/sync', {method: 'POST', headers: {'Content-Length': 9}}));
+  const uploading = (await Client.open(server)).send(
+    request('/json/sync', {method: 'POST', headers: {'Content-Length': 9}}),
+  );
   const lesson = (await Client.open(server)).send(
     request('/lessons', {method: 'POST', body: '{"steps": [{"op": "setTimeout", "ms": 60000}]}'}),
   );
   const clients = [uploading, lesson];
-  for (const [mode, count] of [['sliced', 2], ['worker', 2], ['pool', 5]]) {
+  for (const [mode, count] of [
+    ['sliced', 2],
+    ['worker', 2],
+    ['pool', 5],
+  ]) {
     clients.push(...(await holdJobs(server, mode, count)));
   }
   await signal(server, 'SIGTERM');
@@ -63,7 +71,10 @@ test('sync jobs that have not begun do not begin after the signal', async (t) =>
   queued.forEach((client) => client.send(request('/spin/sync?ms=60000')));
   server.child.kill('SIGTERM');
   const replies = await Promise.all([first, ...queued].map((client) => client.reply()));
-  assert.deepEqual(replies.map(({status}) => status), [200, 503, 503]);
+  assert.deepEqual(
+    replies.map(({status}) => status),
+    [200, 503, 503],
+  );
   assert.equal((await server.ended).status, 0);
 });
 

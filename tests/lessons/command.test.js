@@ -11,12 +11,18 @@ const unwrapped = (text) => text.replaceAll('\n', ' ');
 test('a lesson shows the JavaScript, then each line with its phase and queue, then why', async () => {
   const {status, stdout} = await lesson('priorities');
   assert.equal(status, 0);
-  assert.match(stdout, /process\.nextTick[^]*ms +entry +tick +tick\n[^]*ms +timers +callback +timer\n\nThe file runs/);
+  assert.match(
+    stdout,
+    /process\.nextTick[^]*ms +entry +tick +tick\n[^]*ms +timers +callback +timer\n\nThe file runs/,
+  );
 });
 
 test('a right guess exits with 0, and a wrong one with 1 and the first wrong place', async () => {
   assert.equal((await lesson('puzzle', '--guess', 'F, G, D, B, E, H, C, A')).status, 0);
-  assert.equal((await lesson('between-timers', '--guess', 'timer 1,promise 1,timer 2,promise 2')).status, 0);
+  assert.equal(
+    (await lesson('between-timers', '--guess', 'timer 1,promise 1,timer 2,promise 2')).status,
+    0,
+  );
   for (const [guess, explanation] of [
     ['F,G,B', /Line 3 is 'D', not 'B'.*All ticks run before/],
     ['F,G,D,B,C', /Line 5 is 'E', not 'C'.*Once microtasks have begun/],
@@ -42,9 +48,13 @@ test('a race shows as a race, and either order is a right guess', async () => {
 test('on a terminal, a random puzzle asks for the guess before it shows the answer', async () => {
   const {order} = JSON.parse((await lesson('random', '--seed', '7', '--json')).stdout);
   const onTerminal = 'import pty, sys; pty.spawn(sys.argv[1:])';
-  const {stdout} = await run('python3', ['-c', onTerminal, LOOPLAB, 'lesson', 'random', '--seed', '7'], {
-    input: `${order.join('').toLowerCase()}\n`,
-  });
+  const {stdout} = await run(
+    'python3',
+    ['-c', onTerminal, LOOPLAB, 'lesson', 'random', '--seed', '7'],
+    {
+      input: `${order.join('').toLowerCase()}\n`,
+    },
+  );
   assert.match(stdout, /console\.log[^]*Your guess, such as[^]*printed[^]*Your guess is right/);
 });
 
@@ -54,14 +64,19 @@ test("a user's file runs however it was saved, and its text stays text in the Ja
   const file = join(scratchDirectory(t), 'my program.json');
   writeFileSync(file, `\ufeff${program.replaceAll('\n', '\r\n')}`);
   assert.equal((await lesson(file, '--guess', texts.join())).status, 0);
-  const node = await run(process.execPath, ['--input-type=commonjs'], {input: (await lesson(file, '--js')).stdout});
+  const node = await run(process.execPath, ['--input-type=commonjs'], {
+    input: (await lesson(file, '--js')).stdout,
+  });
   assert.equal(node.stdout, `${texts.join('\n')}\n`);
 });
 
 test('an unknown lesson or a malformed file exits with 2 and the cause', async (t) => {
   const file = join(scratchDirectory(t), 'bad.json');
   writeFileSync(file, '{"steps": [{"op": "promise", "steps": [{"op": "lgo"}]}]}');
-  for (const [name, cause] of [['nope', /priorities/], [file, /bad\.json: steps\[0\]\.steps\[0\]: unknown op "lgo"/]]) {
+  for (const [name, cause] of [
+    ['nope', /priorities/],
+    [file, /bad\.json: steps\[0\]\.steps\[0\]: unknown op "lgo"/],
+  ]) {
     const {status, stderr} = await lesson(name);
     assert.equal(status, 2);
     assert.match(stderr, cause);

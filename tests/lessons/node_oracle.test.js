@@ -16,12 +16,17 @@ async function compareWithNode(directory, args) {
   assert.equal(node.status, 0, node.stderr);
   const orders = (here.tally ?? [here]).map(({order}) => order.join());
   const nodeOrder = node.stdout.trimEnd().split('\n').join();
-  assert.ok(orders.includes(nodeOrder), `${args.join(' ')}: Node gave ${nodeOrder}, not ${orders.join(' or ')}`);
+  assert.ok(
+    orders.includes(nodeOrder),
+    `${args.join(' ')}: Node gave ${nodeOrder}, not ${orders.join(' or ')}`,
+  );
   return {...here, orders};
 }
 
 test('the built-in lessons agree with Node', async (t) => {
-  const names = (await looplab(['lesson'])).stdout.match(/^\S+/gm).filter((name) => name !== 'random');
+  const names = (await looplab(['lesson'])).stdout
+    .match(/^\S+/gm)
+    .filter((name) => name !== 'random');
   assert.equal(names.length, 11);
   for (const name of names) {
     const {orders} = await compareWithNode(scratchDirectory(t), [name]);
@@ -42,11 +47,27 @@ test('random programs have no race, and agree with Node', async (t) => {
     }
   });
   await Promise.all(lanes);
-  const features = ['.cjs', '.mjs', 'nextTick', 'queueMicrotask', 'Promise', 'setImmediate', 'setTimeout', 'readFile', 'closeHandle', 'await', 'chain'];
-  assert.deepEqual(features.filter((feature) => !everything.includes(feature)), []);
+  const features = [
+    '.cjs',
+    '.mjs',
+    'nextTick',
+    'queueMicrotask',
+    'Promise',
+    'setImmediate',
+    'setTimeout',
+    'readFile',
+    'closeHandle',
+    'await',
+    'chain',
+  ];
+  assert.deepEqual(
+    features.filter((feature) => !everything.includes(feature)),
+    [],
+  );
 });
 
-const skip = parseInt(process.versions.node) > 20 && 'newer Nodes differ, as docs/event-loop.md says';
+const skip =
+  parseInt(process.versions.node) > 20 && 'newer Nodes differ, as docs/event-loop.md says';
 
 test('a read takes several turns, and a module starts in the poll phase', {skip}, async (t) => {
   const directory = scratchDirectory(t);
@@ -58,7 +79,12 @@ test('a read takes several turns, and a module starts in the poll phase', {skip}
     ['module', 'setTimeout', 'setImmediate'],
   ]) {
     const file = join(directory, 'program.json');
-    writeFileSync(file, JSON.stringify({entry, steps: [callback(first), callback(second), {op: 'block', ms: 20}]}));
-    assert.deepEqual((await compareWithNode(directory, [file, '--runs', '5'])).orders, [`${second},${first}`]);
+    writeFileSync(
+      file,
+      JSON.stringify({entry, steps: [callback(first), callback(second), {op: 'block', ms: 20}]}),
+    );
+    assert.deepEqual((await compareWithNode(directory, [file, '--runs', '5'])).orders, [
+      `${second},${first}`,
+    ]);
   }
 });

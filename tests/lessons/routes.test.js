@@ -13,12 +13,20 @@ test('the built-in lessons give the orders that they teach', (t) =>
     const lesson = async (name) => (await ask(server, `/lessons/${name}`)).json;
     assert.equal((await ask(server, '/lessons')).json.lessons.length, 11);
     assert.equal((await lesson('puzzle')).order.join(''), 'FGDBEHCA');
-    assert.deepEqual((await lesson('module-entry')).order, ['start', 'end', 'promise', 'tick', 'timer']);
+    assert.deepEqual((await lesson('module-entry')).order, [
+      'start',
+      'end',
+      'promise',
+      'tick',
+      'timer',
+    ]);
     assert.deepEqual((await lesson('giving-way')).order, ['5 ms timer', 'chain ends']);
     assert.ok((await lesson('late-timer')).events.at(-1).at_ms >= 1000);
     assert.deepEqual(
       (await lesson('phases')).events.map(({phase, queue}) => `${phase} ${queue}`),
-      ['timers', 'poll', 'check', 'close'].flatMap((phase) => ['callback', 'tick', 'microtask'].map((queue) => `${phase} ${queue}`)),
+      ['timers', 'poll', 'check', 'close'].flatMap((phase) =>
+        ['callback', 'tick', 'microtask'].map((queue) => `${phase} ${queue}`),
+      ),
     );
     assert.equal((await ask(server, '/lessons/nope')).status, 404);
   }));
@@ -27,7 +35,10 @@ test('a malformed or oversized program gets the path of the bad step', (t) =>
   withServer(t, [], async (server) => {
     const chain = {op: 'chain', via: 'nextTick', times: 600_000};
     for (const [steps, cause] of [
-      [[log('a'), {op: 'promise', steps: [{op: 'await'}]}], /^steps\[1\]\.steps\[0\]: 'await' must stand/],
+      [
+        [log('a'), {op: 'promise', steps: [{op: 'await'}]}],
+        /^steps\[1\]\.steps\[0\]: 'await' must stand/,
+      ],
       [[{op: 'log'}], /^steps\[0\]: needs 'text'/],
       [[{op: 'setTimeout', ms: -1}], /^steps\[0\]: needs 'ms'/],
       [[{op: 'setImmediate', step: []}], /^steps\[0\]: unknown field "step"/],
@@ -41,7 +52,10 @@ test('a malformed or oversized program gets the path of the bad step', (t) =>
       assert.match(json.error, cause);
     }
     assert.equal((await post(server, '/lessons', '{"steps": [')).json.offset, 11);
-    assert.equal((await runProgram(server, Array(10_000).fill(log('a')))).json.order.length, 10_000);
+    assert.equal(
+      (await runProgram(server, Array(10_000).fill(log('a')))).json.order.length,
+      10_000,
+    );
   }));
 
 test('lessons are bounded in number and time, and never stall the server', (t) =>
@@ -61,7 +75,10 @@ test('lessons are bounded in number and time, and never stall the server', (t) =
 
     assert.match((await blocking.reply()).json.error, /limit of 5 s/);
     const {stalls} = (await ask(server, '/stalls')).json;
-    assert.deepEqual(stalls.filter(({route}) => route?.startsWith('/lessons')), []);
+    assert.deepEqual(
+      stalls.filter(({route}) => route?.startsWith('/lessons')),
+      [],
+    );
     blocking.close();
   }));
 

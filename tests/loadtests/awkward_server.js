@@ -18,7 +18,8 @@ const server = createServer(async (request, response) => {
   if (pathname === '/health' && isSick) response.statusCode = 503;
   if (pathname === '/health-chunked') response.write('o');
   if (pathname === '/health-closing') response.setHeader('Connection', 'close');
-  if (pathname === '/health-unframed') return request.socket.end('HTTP/1.1 200 OK\r\nServer: awkward\r\n\r\nok');
+  if (pathname === '/health-unframed')
+    return request.socket.end('HTTP/1.1 200 OK\r\nServer: awkward\r\n\r\nok');
   if (pathname === '/health-flaky' && ++replies % 7 === 0) setImmediate(() => request.socket.end());
   if (pathname === '/health-slow') await new Promise((resolve) => setTimeout(resolve, 200));
   if (pathname === '/mostly-silent' && ++replies > 3) return;
@@ -34,7 +35,15 @@ const server = createServer(async (request, response) => {
   }
   if (pathname === '/echo') {
     const {authorization, 'x-token': token, 'content-type': type} = request.headers;
-    console.log(JSON.stringify([request.method, authorization, token, type, Buffer.concat(chunks).toString('hex')]));
+    console.log(
+      JSON.stringify([
+        request.method,
+        authorization,
+        token,
+        type,
+        Buffer.concat(chunks).toString('hex'),
+      ]),
+    );
     block(20);
   }
   response.end('ok');

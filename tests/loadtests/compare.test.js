@@ -14,7 +14,10 @@ const [SYNC, WORKER] = [sample('wrk-sync.txt'), sample('wrk-worker.txt')];
 async function compare(t, before, after, ...flags) {
   const directory = scratchDirectory(t);
   const files = [before, after].map((content, i) => {
-    writeFileSync(join(directory, `${i}.txt`), typeof content === 'string' ? content : JSON.stringify(content));
+    writeFileSync(
+      join(directory, `${i}.txt`),
+      typeof content === 'string' ? content : JSON.stringify(content),
+    );
     return join(directory, `${i}.txt`);
   });
   const outcome = await looplab(['compare', ...files, ...flags]);
@@ -30,8 +33,20 @@ const run = (name, p99_ms, ok_per_s = 10) => ({
 test('moving /login off the loop is better, and moving it back is a regression', async (t) => {
   const files = [];
   for (const mode of ['sync', 'worker']) {
-    const {url} = await startListening(t, process.execPath, ['loadtests/node_server.mjs', '--port', '0', '--login', mode]);
-    const {file, runs} = await measure(t, [`${url}/login?iterations=100000`, '-c', '4', '--repeat', '2']);
+    const {url} = await startListening(t, process.execPath, [
+      'loadtests/node_server.mjs',
+      '--port',
+      '0',
+      '--login',
+      mode,
+    ]);
+    const {file, runs} = await measure(t, [
+      `${url}/login?iterations=100000`,
+      '-c',
+      '4',
+      '--repeat',
+      '2',
+    ]);
     assert.deepEqual([runs[1].rounds.length, runs[1].health.sent], [2, 200]);
     files.push(file);
   }
@@ -46,11 +61,24 @@ test('moving /login off the loop is better, and moving it back is a regression',
 test('differing settings, machines and runs are pointed out', async (t) => {
   const {status, said} = await compare(
     t,
-    {format: 1, settings: {connections: '8'}, machine: {cores: '2'}, runs: [run('/a', 5), run('/old', 5)]},
-    {format: 1, settings: {connections: '64'}, machine: {cores: '8'}, runs: [run('/new', 5), run('/a', 6)]},
+    {
+      format: 1,
+      settings: {connections: '8'},
+      machine: {cores: '2'},
+      runs: [run('/a', 5), run('/old', 5)],
+    },
+    {
+      format: 1,
+      settings: {connections: '64'},
+      machine: {cores: '8'},
+      runs: [run('/new', 5), run('/a', 6)],
+    },
   );
   assert.equal(status, 0);
-  assert.match(said, /connections was 8 and is 64.*cores was 2 and is 8.*Only BEFORE has the run \/old.*Only AFTER has the run \/new/);
+  assert.match(
+    said,
+    /connections was 8 and is 64.*cores was 2 and is 8.*Only BEFORE has the run \/old.*Only AFTER has the run \/new/,
+  );
 });
 
 test('files with no loaded run in common prove nothing', async (t) => {
@@ -64,7 +92,10 @@ test('names stay text in Markdown and in the overlaid report', async (t) => {
   before.runs[1].name = name;
   const html = join(scratchDirectory(t), 'report.html');
   const {stdout} = await compare(t, before, before, '--markdown', '--html', html);
-  assert.ok(stdout.includes('| /&lt;/script>&lt;img src=x onerror=alert(1)>\\|\\`\\*" | health p50 |'), stdout);
+  assert.ok(
+    stdout.includes('| /&lt;/script>&lt;img src=x onerror=alert(1)>\\|\\`\\*" | health p50 |'),
+    stdout,
+  );
 
   const {page, errors} = await openPage(t, pathToFileURL(html).href);
   assert.deepEqual(await page.locator('h3').allTextContents(), ['idle', name]);
@@ -74,7 +105,10 @@ test('names stay text in Markdown and in the overlaid report', async (t) => {
 test('wrk output gives the same verdict however it was pasted', async (t) => {
   const clean = await compare(t, WORKER, SYNC);
   assert.equal(clean.status, 1);
-  assert.match(clean.stdout, /latency p99 +242 ms +321 ms .*\n +ok per second +80.3 +43.6 +-46% +worse/);
+  assert.match(
+    clean.stdout,
+    /latency p99 +242 ms +321 ms .*\n +ok per second +80.3 +43.6 +-46% +worse/,
+  );
   for (const paste of [
     (text) => `\ufeffme@box:~$ wrk -t1 -c8 -d3s --latency 'http://x/?a=99% 5ms'\n${text}me@box:~$ `,
     (text) => text.replaceAll('\n', '\r\n'),
@@ -88,15 +122,26 @@ test('wrk output gives the same verdict however it was pasted', async (t) => {
 });
 
 test("each of wrk's units is read", async (t) => {
-  for (const [written, shown] of [['250.00us', '0.25'], ['1.50s ', '1,500'], ['2.00m ', '120,000']]) {
+  for (const [written, shown] of [
+    ['250.00us', '0.25'],
+    ['1.50s ', '1,500'],
+    ['2.00m ', '120,000'],
+  ]) {
     const output = WORKER.replace(/99% +\S+/, `99% ${written}`);
-    assert.match((await compare(t, output, output)).stdout, new RegExp(`latency p99\\*? +${shown} ms`));
+    assert.match(
+      (await compare(t, output, output)).stdout,
+      new RegExp(`latency p99\\*? +${shown} ms`),
+    );
   }
 });
 
 test('what wrk leaves out is never taken for an improvement', async (t) => {
   const adding = (line) => WORKER.replace('Requests/sec', `  ${line}\nRequests/sec`);
-  const timedOut = await compare(t, SYNC, adding('Socket errors: connect 0, read 0, write 0, timeout 8'));
+  const timedOut = await compare(
+    t,
+    SYNC,
+    adding('Socket errors: connect 0, read 0, write 0, timeout 8'),
+  );
   assert.equal(timedOut.status, 1);
   assert.match(timedOut.said, /latency p99.*unknown.*8 timeouts were left out/);
   const requests = WORKER.match(/(\d+) requests/)[1];
@@ -126,13 +171,20 @@ test('an unusable file exits with 2 and the cause', async (t) => {
 });
 
 test('one frozen round among calm ones is a regression', async (t) => {
-  const side = (overall, ...rounds) => ({format: 1, runs: [{...run('/a', overall), rounds: rounds.map((p99) => run('/a', p99))}]});
+  const side = (overall, ...rounds) => ({
+    format: 1,
+    runs: [{...run('/a', overall), rounds: rounds.map((p99) => run('/a', p99))}],
+  });
   assert.equal((await compare(t, side(1, 1, 1.1, 1), side(2400, 1, 2480, 1.2))).status, 1);
 });
 
 test('a measurement that stopped early proves nothing', async (t) => {
   const before = {format: 1, runs: [run('/a', 5), run('/b', 5)]};
-  const {status, said} = await compare(t, before, {format: 1, stopped_early: 'it was gone', runs: [run('/a', 5)]});
+  const {status, said} = await compare(t, before, {
+    format: 1,
+    stopped_early: 'it was gone',
+    runs: [run('/a', 5)],
+  });
   assert.equal(status, 2);
   assert.match(said, /stopped early: it was gone/);
 });

@@ -9,9 +9,21 @@ export const startAwkward = (t, ...args) =>
 /** `looplab run`, with its result file read back. `whileRunning` gets the process. */
 export async function measure(t, args, whileRunning = () => {}) {
   const file = join(scratchDirectory(t), 'result.json');
-  const running = start(LOOPLAB, ['run', ...args, '--out', file, ...(args.includes('-d') ? [] : ['-d', '1s'])]);
+  const running = start(LOOPLAB, [
+    'run',
+    ...args,
+    '--out',
+    file,
+    ...(args.includes('-d') ? [] : ['-d', '1s']),
+  ]);
   await whileRunning(running);
   const outcome = await running.ended;
   const saved = existsSync(file) ? readFileSync(file, 'utf8') : '{}';
-  return {...outcome, said: (outcome.stdout + outcome.stderr).replaceAll('\n', ' '), file, saved, runs: JSON.parse(saved).runs};
+  return {
+    ...outcome,
+    said: (outcome.stdout + outcome.stderr).replaceAll('\n', ' '),
+    file,
+    saved,
+    runs: JSON.parse(saved).runs,
+  };
 }

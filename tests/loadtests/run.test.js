@@ -8,11 +8,19 @@ import {measure, startAwkward} from './measuring.js';
 
 test('routes are ranked by harm, and one does not spill into the next', async (t) => {
   const {port} = await startAwkward(t);
-  const urls = ['/fine', '/block?ms=150', '/block?ms=0'].map((path) => `http://localhost:${port}${path}`);
+  const urls = ['/fine', '/block?ms=150', '/block?ms=0'].map(
+    (path) => `http://localhost:${port}${path}`,
+  );
   const {status, stdout, runs} = await measure(t, [...urls, '-c', '4', '-d', '2s']);
   assert.equal(status, 0);
-  assert.deepEqual(runs.map(({name}) => name), ['idle', '/fine', '/block', '/block #2']);
-  assert.deepEqual(runs.map(({health, fresh}) => [health.sent, fresh.sent]), Array(4).fill([200, 2]));
+  assert.deepEqual(
+    runs.map(({name}) => name),
+    ['idle', '/fine', '/block', '/block #2'],
+  );
+  assert.deepEqual(
+    runs.map(({health, fresh}) => [health.sent, fresh.sent]),
+    Array(4).fill([200, 2]),
+  );
   assert.match(stdout, /route .*\n\/block +\d[^]*\/block does the most harm/);
   assert.ok(runs[2].health.p50_ms > 150 && runs[3].health.samples[0].latency_ms < 150);
   assert.ok(stdout.split('\n').every((line) => line.length <= 80));
@@ -23,9 +31,25 @@ test('the method, headers and body reach the server, and no secret reaches a fil
   const body = join(scratchDirectory(t), 'my "body".json');
   writeFileSync(body, '\0hunter\r\n');
   const url = `${server.url.replace('//', '//me:hunter@')}/echo?key=hunter`;
-  const {status, saved, said} = await measure(t, ['-X', 'put', '-H', 'x-token:hunter', url, '--body', body, '-c', '1']);
+  const {status, saved, said} = await measure(t, [
+    '-X',
+    'put',
+    '-H',
+    'x-token:hunter',
+    url,
+    '--body',
+    body,
+    '-c',
+    '1',
+  ]);
   assert.equal(status, 0, said);
-  const expected = ['PUT', `Basic ${btoa('me:hunter')}`, 'hunter', 'application/json', Buffer.from('\0hunter\r\n').toString('hex')];
+  const expected = [
+    'PUT',
+    `Basic ${btoa('me:hunter')}`,
+    'hunter',
+    'application/json',
+    Buffer.from('\0hunter\r\n').toString('hex'),
+  ];
   assert.deepEqual(JSON.parse(server.stdout.split('\n')[1]), expected);
   assert.doesNotMatch(saved + said, new RegExp(`hunter|${btoa('me:hunter')}`));
 });
@@ -33,10 +57,22 @@ test('the method, headers and body reach the server, and no secret reaches a fil
 for (const habit of ['chunked', 'closing', 'unframed', 'flaky']) {
   test(`a health check that is ${habit} is measured without failures`, async (t) => {
     const {url} = await startAwkward(t);
-    const {status, runs, said} = await measure(t, [`${url}/block?ms=1`, '--health', `${url}/health-${habit}`, '--max-p99', '5s']);
+    const {status, runs, said} = await measure(t, [
+      `${url}/block?ms=1`,
+      '--health',
+      `${url}/health-${habit}`,
+      '--max-p99',
+      '5s',
+    ]);
     assert.equal(status, 0, said);
     assert.match(said, /PASS/);
-    assert.deepEqual(runs.map(({health}) => [health.sent, health.failed]), [[100, 0], [100, 0]]);
+    assert.deepEqual(
+      runs.map(({health}) => [health.sent, health.failed]),
+      [
+        [100, 0],
+        [100, 0],
+      ],
+    );
     assert.equal(said.includes('closes connections'), habit === 'closing' || habit === 'unframed');
   });
 }

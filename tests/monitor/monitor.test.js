@@ -23,7 +23,10 @@ test('a long stall is announced, explained to those who waited, logged and count
     await until(() => server.stderr.includes('blocked for'));
     assert.match(server.stderr, /is still in \/spin\/sync/);
 
-    for (const {json, ms} of await Promise.all([timed(open.ask('/health')), timed(ask(server, '/health'))])) {
+    for (const {json, ms} of await Promise.all([
+      timed(open.ask('/health')),
+      timed(ask(server, '/health')),
+    ])) {
       assert.equal(json.blocked_by, '/spin/sync');
       assert.ok(Math.abs(json.waited_ms - ms) < 0.1 * ms, `${json.waited_ms} against ${ms}`);
     }
@@ -31,7 +34,9 @@ test('a long stall is announced, explained to those who waited, logged and count
     assert.deepEqual((await open.ask('/health')).json.blocked_by, null);
 
     const [stall] = await blamed(server);
-    assert.ok(stall.duration_ms >= 2500 && stall.cpu_ms >= 2490 && stall.cpu_ms <= stall.duration_ms);
+    assert.ok(
+      stall.duration_ms >= 2500 && stall.cpu_ms >= 2490 && stall.cpu_ms <= stall.duration_ms,
+    );
     assert.ok(Math.abs(Date.now() - Date.parse(stall.at) - stall.duration_ms) < 2000, stall.at);
     assert.ok(server.stderr.match(/blocked for/g).length <= 1 + stall.duration_ms / 2000);
 
@@ -51,7 +56,10 @@ test('a report read in the same turn as a stall includes it', (t) =>
     await until(() => server.stderr.includes('blocked for'));
     second.send(request('/spin/microtask?ms=100'));
     const {json} = await reader.ask('/stalls');
-    assert.deepEqual(json.stalls.map(({route}) => route).filter(Boolean), ['/spin/microtask', '/spin/sync']);
+    assert.deepEqual(json.stalls.map(({route}) => route).filter(Boolean), [
+      '/spin/microtask',
+      '/spin/sync',
+    ]);
     [first, second, reader].forEach((client) => client.close());
   }));
 
@@ -89,7 +97,9 @@ test('Server-Timing tells the loop from a thread', (t) =>
   withServer(t, [], async (server) => {
     const timing = async (mode) => {
       const header = (await ask(server, `/spin/${mode}?ms=300`)).headers['server-timing'];
-      return Object.fromEntries([...header.matchAll(/(\w+);dur=([\d.]+)/g)].map(([, k, v]) => [k, Number(v)]));
+      return Object.fromEntries(
+        [...header.matchAll(/(\w+);dur=([\d.]+)/g)].map(([, k, v]) => [k, Number(v)]),
+      );
     };
     for (const mode of ['sync', 'microtask', 'sliced', 'pool', 'worker']) {
       const {queue, run, loop} = await timing(mode);
@@ -100,11 +110,14 @@ test('Server-Timing tells the loop from a thread', (t) =>
 
 test('/metrics passes promtool, and no path adds a label', (t) =>
   withServer(t, [], async (server) => {
-    for (const path of ['/spin/pool?ms=1', '/lessons/puzzle', '/a', '/metrics']) await ask(server, path);
+    for (const path of ['/spin/pool?ms=1', '/lessons/puzzle', '/a', '/metrics'])
+      await ask(server, path);
     const before = Object.keys(await metrics(server));
     for (let i = 0; i < 50; i++) await ask(server, `/"}${i}`);
     assert.deepEqual(Object.keys(await metrics(server)), before);
-    const check = await run('promtool', ['check', 'metrics'], {input: (await ask(server, '/metrics')).text});
+    const check = await run('promtool', ['check', 'metrics'], {
+      input: (await ask(server, '/metrics')).text,
+    });
     assert.equal(check.status, 0, check.stderr);
   }));
 
@@ -114,14 +127,19 @@ test("/trace has a track for each thread and each request's stages, and is bound
     await ask(server, '/spin/sync?ms=30');
     const events = (await ask(server, '/trace')).json.traceEvents;
     const track = (name) => {
-      const {tid} = events.find((event) => event.name === 'thread_name' && event.args.name === name);
+      const {tid} = events.find(
+        (event) => event.name === 'thread_name' && event.args.name === name,
+      );
       return events.filter((event) => event.ph === 'X' && event.tid === tid);
     };
     const [first, second] = track('worker 1');
     assert.ok(first.dur >= 200e3 && second.ts >= first.ts + first.dur);
     assert.ok(track('loop').some(({name, dur}) => name === '/spin/sync' && dur >= 30e3));
     const stages = events.filter(({id, ph}) => id === 2 && ph === 'b');
-    assert.deepEqual(stages.map(({name}) => name), ['/spin/worker', 'wait', 'run', 'hand-back']);
+    assert.deepEqual(
+      stages.map(({name}) => name),
+      ['/spin/worker', 'wait', 'run', 'hand-back'],
+    );
     assert.equal(stages[2].ts, second.ts);
 
     const client = await Client.open(server);

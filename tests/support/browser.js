@@ -4,8 +4,13 @@ import {chromium} from 'playwright-core';
 
 /** A Chromium page that lasts as long as test `t`. It lists its `errors` and `requested` URLs. */
 export async function openPage(t, url, options = {}) {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], {encoding: 'utf8'}).trim();
-  const browser = await chromium.launch({executablePath, args: ['--disable-gpu', '--disable-quic']});
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], {
+    encoding: 'utf8',
+  }).trim();
+  const browser = await chromium.launch({
+    executablePath,
+    args: ['--disable-gpu', '--disable-quic'],
+  });
   t.after(() => browser.close());
   const page = await browser.newPage(options);
   const seen = {page, errors: [], requested: []};

@@ -5,14 +5,18 @@ import {connect} from 'node:net';
 
 export function request(target, {method = 'GET', headers = {}, body} = {}) {
   const length = body === undefined ? {} : {'Content-Length': Buffer.byteLength(body)};
-  const lines = Object.entries({Host: 'test', ...length, ...headers}).map(([k, v]) => `${k}: ${v}\r\n`);
+  const lines = Object.entries({Host: 'test', ...length, ...headers}).map(
+    ([k, v]) => `${k}: ${v}\r\n`,
+  );
   const head = `${method} ${target} HTTP/1.1\r\n${lines.join('')}\r\n`;
   return Buffer.concat([Buffer.from(head), Buffer.from(body ?? '')]);
 }
 
 export class Client {
   static async open(server, options = {}) {
-    const client = new Client(connect({port: server.port, host: '127.0.0.1', noDelay: true, ...options}));
+    const client = new Client(
+      connect({port: server.port, host: '127.0.0.1', noDelay: true, ...options}),
+    );
     await once(client.socket, 'connect');
     return client;
   }
@@ -62,13 +66,16 @@ export class Client {
     if (headEnd < 0) return null;
     const [statusLine, ...lines] = this.received.toString('latin1', 0, headEnd).split('\r\n');
     const headers = Object.fromEntries(
-      lines.map((line) => line.match(/^(.*?): (.*)$/)).map(([, name, value]) => [name.toLowerCase(), value]),
+      lines
+        .map((line) => line.match(/^(.*?): (.*)$/))
+        .map(([, name, value]) => [name.toLowerCase(), value]),
     );
     const end = headEnd + 4 + (isHeadOnly ? 0 : Number(headers['content-length'] ?? 0));
     if (this.received.length < end) return null;
     const text = this.received.toString('utf8', headEnd + 4, end);
     this.received = this.received.subarray(end);
-    const json = text && headers['content-type'] === 'application/json' ? JSON.parse(text) : undefined;
+    const json =
+      text && headers['content-type'] === 'application/json' ? JSON.parse(text) : undefined;
     return {status: Number(statusLine.split(' ')[1]), headers, text, json};
   }
 }
@@ -81,7 +88,8 @@ export async function ask(server, target, options) {
   return reply;
 }
 
-export const post = (server, target, body, headers) => ask(server, target, {method: 'POST', body, headers});
+export const post = (server, target, body, headers) =>
+  ask(server, target, {method: 'POST', body, headers});
 
 /** Every sample of /metrics, by its name and labels without the "looplab_". */
 export async function metrics(server) {

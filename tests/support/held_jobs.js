@@ -2,7 +2,10 @@ import {Client, metrics, request} from './client.js';
 import {until} from './program.js';
 
 export const untilUnfinished = (server, mode, count) =>
-  until(async () => (await metrics(server))[`jobs_unfinished{mode="${mode}"}`] === count, `${count} in ${mode}`);
+  until(
+    async () => (await metrics(server))[`jobs_unfinished{mode="${mode}"}`] === count,
+    `${count} in ${mode}`,
+  );
 
 /** Starts jobs that outlast any test, and so hold their places until their clients are closed. */
 export async function holdJobs(server, mode, count) {
