@@ -22,6 +22,11 @@ std::string request_for(const Target& target, const char* connection) {
   return request + "\r\n";
 }
 
+// In milliseconds, to the microsecond as the result file has them, so that all reports agree.
+double as_saved(Duration time) {
+  return to_ms(std::chrono::round<std::chrono::microseconds>(time));
+}
+
 }  // namespace
 
 Probe::Probe(Loop& loop, const Target& target)
@@ -130,9 +135,9 @@ ProbeFigures Probe::finish() {
   connections_.clear();
   std::vector<Sample> samples;
   for (const Record& record : records_) {
-    samples.push_back({.at_ms = to_ms(record.due - records_.front().due),
-                       .latency_ms = to_ms(record.ended.value_or(now) - record.due),
-                       .late_ms = to_ms(record.sent - record.due),
+    samples.push_back({.at_ms = as_saved(record.due - records_.front().due),
+                       .latency_ms = as_saved(record.ended.value_or(now) - record.due),
+                       .late_ms = as_saved(record.sent - record.due),
                        .status = record.status});
   }
   return summarise(std::move(samples), std::min(on_new_connections_, records_.size()));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "common/text.h"
@@ -68,19 +69,22 @@ Table change_table(const Comparison& comparison, bool for_terminal) {
 }
 
 std::string finding(const Comparison& comparison) {
-  const auto largest = [&](Verdict verdict) {
+  const auto most_telling = [&](Verdict verdict) {
     const Change change = std::ranges::max(comparison.changes, {}, [&](const Change& each) {
       const auto [low, high] = std::minmax(each.before, each.after);
-      return each.verdict == verdict ? (high + 1) / (low + 1) : 0;
+      return std::tuple{each.verdict == verdict, each.metric == "health p99",
+                        (high + 1) / (low + 1)};
     });
     return fmt::format("{} for {} went from {} to {}", change.metric, change.run,
                        with_unit(change.before, change.unit), with_unit(change.after, change.unit));
   };
-  if (comparison.count(Verdict::worse) > 0) return "Regression: " + largest(Verdict::worse) + ".";
+  if (comparison.count(Verdict::worse) > 0)
+    return "Regression: " + most_telling(Verdict::worse) + ".";
   if (!comparison.is_conclusive) {
     return "Nothing is proved: the files share no loaded run, or AFTER is not valid throughout.";
   }
-  if (comparison.count(Verdict::better) > 0) return "Improved: " + largest(Verdict::better) + ".";
+  if (comparison.count(Verdict::better) > 0)
+    return "Improved: " + most_telling(Verdict::better) + ".";
   if (comparison.count(Verdict::unknown) > 0)
     return "Latency could not be compared; see the notes.";
   return "No change stands out from the noise.";

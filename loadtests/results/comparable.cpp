@@ -13,6 +13,9 @@
 namespace looplab::loadtests {
 namespace {
 
+// Any fewer, and their median is too unsteady to judge.
+constexpr std::uint64_t kFewestFreshProbes = 5;
+
 // Adds one round's value to the metric of that name.
 Metric& add(ComparableRun& run, const char* name, Unit unit, double value) {
   auto metric = std::ranges::find(run.metrics, name, &Metric::name);
@@ -27,7 +30,7 @@ void add_round(ComparableRun& run, const Figures& round) {
   add(run, "health p50", Unit::ms, round.health.p50_ms);
   add(run, "health p99", Unit::ms, round.health.p99_ms).too_few_samples =
       !has_enough_samples(round.health, 99);
-  if (round.fresh.sent > 0) add(run, "fresh p50", Unit::ms, round.fresh.p50_ms);
+  if (round.fresh.sent >= kFewestFreshProbes) add(run, "fresh p50", Unit::ms, round.fresh.p50_ms);
   if (round.ready.sent > 0) add(run, "ready p50", Unit::ms, round.ready.p50_ms);
   add(run, "failed probes", Unit::count, static_cast<double>(round.failed_probes()));
   if (run.name == kIdleRun) return;
