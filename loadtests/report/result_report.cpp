@@ -28,9 +28,10 @@ std::string throughput_cell(const Run& run) {
   return run.is_idle() ? "-" : format_figure(run.load.ok_per_s);
 }
 
+// To two digits, which is all that a ratio of two tails is good for.
 std::string times(double ratio) {
-  return (ratio < 100 ? fmt::format("{:.{}f}", ratio, ratio < 10 ? 1 : 0) : format_figure(ratio)) +
-         " times";
+  if (ratio < 100) return fmt::format("{:.{}f} times", ratio, ratio < 10 ? 1 : 0);
+  return fmt::format("about {} times", format_figure(std::stod(fmt::format("{:.2g}", ratio))));
 }
 
 std::vector<std::string> notes_on(const Result& result, const Table& table) {

@@ -6,9 +6,11 @@
 namespace looplab {
 namespace {
 
-constexpr Duration kMostCredit = 100ms;
 // A longer gap between calls is a wait for the next job, and earns nothing.
 constexpr Duration kLongestStep = 1ms;
+// Below the kernel's shortest time slice, so whoever took the core gave it back freely. Charging
+// for that would make courteous threads on one core run up each other's debts until none yields.
+constexpr Duration kLongestFreeYield = 650us;
 
 }  // namespace
 
@@ -20,7 +22,7 @@ void Courtesy::offer_core() {
   if (credit_ <= 0ms) return;
   std::this_thread::yield();
   working_since_ = Clock::now();
-  credit_ -= working_since_ - stopped;
+  if (working_since_ - stopped > kLongestFreeYield) credit_ -= working_since_ - stopped;
 }
 
 }  // namespace looplab
