@@ -41,7 +41,8 @@ void BodyStore::discard(std::vector<std::string>& blocks) {
 void BodyStore::free_stale_blocks() {
   loop_.clear_timer(freeing_);
   const Instant now = Clock::now();
-  for (int i = 0; i < kBlocksFreedPerTurn && !spare_.empty() && spare_.front().free_at <= now; ++i) {
+  for (int i = 0; i < kBlocksFreedPerTurn && !spare_.empty() && spare_.front().free_at <= now;
+       ++i) {
     spare_.pop_front();
   }
   if (spare_.empty()) return;
