@@ -80,9 +80,9 @@ void serve(ServeOptions options) {
   }
 
   const auto shut_down = [&] {
+    server.shut_down(options.grace);
     log_line("looplab: shutting down; jobs have {:g} s, or signal again to stop now",
              to_seconds(options.grace));
-    server.shut_down(options.grace);
   };
   const ShutdownSignals signals{loop, server.shutting_down(), shut_down};
   announce(server.address());
