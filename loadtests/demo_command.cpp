@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "loadtests/commands.h"
@@ -104,9 +103,7 @@ cli::ExitStatus demo(const Options& options) {
   write_file_atomically(report_path, report.to_html());
   fmt::print(stderr, "\nWrote {} and {}\n", result_path.string(), report_path.string());
 
-  const auto is_invalid = [](const Run& run) { return why_invalid(run).has_value(); };
-  return std::ranges::any_of(result.runs, is_invalid) ? cli::ExitStatus::unusable
-                                                      : cli::ExitStatus::ok;
+  return has_invalid_run(result) ? cli::ExitStatus::unusable : cli::ExitStatus::ok;
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 #include "common/descriptors.h"
 #include "loadtests/measure/probe.h"
-#include "server/loop/awaitables.h"
+#include "server/loop/wait_until.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -16,6 +16,7 @@ namespace {
 constexpr Duration kHealthPeriod = 10ms;
 constexpr Duration kReadyPeriod = 50ms;
 constexpr Duration kFreshPeriod = 1s;
+constexpr Duration kEndCheckPeriod = 10ms;
 constexpr Duration kTimeForWrkToEnd = 5s;
 constexpr std::size_t kMostSpareConnections = 256;
 constexpr int kQuickAnswersToRecover = 10;
@@ -27,10 +28,6 @@ auto run_to_end(Start start) {
   std::optional<decltype(start(loop))> task;
   loop.run([&] { task.emplace(start(loop)); });
   return task->await_resume();
-}
-
-Task<> wait_until(Loop& loop, std::function<bool()> condition, Instant deadline) {
-  while (!condition() && Clock::now() < deadline) co_await timeout(loop, 10ms);
 }
 
 Task<Round> measure(Loop& loop, const Probing& probing, const Load* load) {
@@ -58,11 +55,11 @@ Task<Round> measure(Loop& loop, const Probing& probing, const Load* load) {
   const auto all_answered = [&] { return all(&Probe::has_all_answers); };
   const auto wrk_ended = [&] { return !wrk || wrk->has_ended(); };
   co_await timeout(loop, duration);
-  co_await wait_until(loop, all_sent, Instant::max());
-  co_await wait_until(loop, all_answered, end + probing.patience);
+  co_await wait_until(loop, all_sent, kEndCheckPeriod);
+  co_await wait_until(loop, all_answered, kEndCheckPeriod, end + probing.patience);
   Round round{{{}, health.finish(), fresh.finish(), ready.finish()}, end};
 
-  co_await wait_until(loop, wrk_ended, end + kTimeForWrkToEnd);
+  co_await wait_until(loop, wrk_ended, kEndCheckPeriod, end + kTimeForWrkToEnd);
   if (wrk) round.figures.load = wrk->figures();
   co_return round;
 }

@@ -161,8 +161,7 @@ ResultReport demo_report(const Result& result) {
                   "pool, typically took {} against {} with worker.",
                   p99("pool"), format_ms(pool.ready.p50_ms), format_ms(worker.ready.p50_ms)),
   };
-  if (std::ranges::any_of(result.runs,
-                          [](const Run& run) { return why_invalid(run).has_value(); })) {
+  if (has_invalid_run(result)) {
     findings = {"The modes cannot be compared, because not all of them did the work."};
   }
   return {result, table, std::move(findings), notes_on(result, table)};

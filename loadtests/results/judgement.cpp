@@ -65,6 +65,11 @@ std::optional<std::string> why_invalid(const Run& run) {
   return why_load_is_invalid(run.load);
 }
 
+bool has_invalid_run(const Result& result) {
+  return std::ranges::any_of(result.runs,
+                             [](const Run& run) { return why_invalid(run).has_value(); });
+}
+
 std::optional<std::string> why_over_budget(const Run& run, double max_p99_ms) {
   if (run.health.p99_ms > max_p99_ms) {
     return fmt::format("health p99 is {}, over the budget of {:g} ms", format_ms(run.health.p99_ms),

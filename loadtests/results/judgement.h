@@ -12,6 +12,7 @@ namespace looplab::loadtests {
 
 // A quiet health check proves nothing if the load did no work, or the check never worked.
 std::optional<std::string> why_invalid(const Run& run);
+bool has_invalid_run(const Result& result);
 
 std::optional<std::string> why_over_budget(const Run& run, double max_p99_ms);
 

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "server/http/connection.h"
-#include "server/loop/awaitables.h"
+#include "server/loop/wait_until.h"
 
 namespace looplab::http {
 namespace {
 
 constexpr Duration kSweepPeriod = 100ms;
+constexpr Duration kShutdownCheckPeriod = 2ms;
 constexpr Duration kTimeToReadLastReplies = 1s;
 
 // Few enough that a new client is read before it could be the one that has waited longest.
@@ -41,19 +42,15 @@ Task<> Server::shut_down(Duration grace) {
   context_.shutting_down = true;
   listener_.close();
 
-  co_await wait_until(no_handlers, grace);
+  co_await wait_until(context_.loop, no_handlers, kShutdownCheckPeriod, Clock::now() + grace);
   for (const auto& connection : context_.connections.all()) connection->stop_handler();
-  co_await wait_until(no_handlers, Duration::max());
+  co_await wait_until(context_.loop, no_handlers, kShutdownCheckPeriod);
 
   for (const auto& connection : context_.connections.all()) connection->hang_up();
-  co_await wait_until(no_connections, kTimeToReadLastReplies);
+  co_await wait_until(context_.loop, no_connections, kShutdownCheckPeriod,
+                      Clock::now() + kTimeToReadLastReplies);
   for (const auto& connection : context_.connections.all()) connection->close();
   context_.loop.clear_timer(next_sweep_);
-}
-
-Task<> Server::wait_until(std::function<bool()> condition, Duration at_most) {
-  const Instant began = Clock::now();
-  while (!condition() && Clock::now() - began < at_most) co_await timeout(context_.loop, 2ms);
 }
 
 }  // namespace looplab::http

@@ -26,7 +26,6 @@ class Server {
  private:
   void accept(uv_stream_t* listener);
   void sweep();
-  Task<> wait_until(std::function<bool()> condition, Duration at_most);
 
   Context context_;
   Listener listener_;

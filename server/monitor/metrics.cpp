@@ -10,7 +10,7 @@ namespace {
 constexpr Duration kUtilisationWindow = 5s;
 
 std::string route_label(const char* route) {
-  return fmt::format("route=\"{}\"", route ? route : "(not running)");
+  return fmt::format("route=\"{}\"", route ? route : kNotRunning);
 }
 
 }  // namespace

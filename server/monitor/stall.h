@@ -9,6 +9,9 @@ namespace looplab::monitor {
 // Stands in for a route where the loop worked for no request, as in accepting connections.
 inline constexpr char kServerWork[] = "(server)";
 
+// And where the process was not running, in formats that have no null.
+inline constexpr char kNotRunning[] = "(not running)";
+
 struct Share {
   const char* route;  // null for time in which the process was not running
   Duration time;

@@ -98,7 +98,7 @@ Task<std::string> Trace::to_json(Loop& loop, std::deque<Stall> stalls, Duration 
   out.name_track(kLoopTrack, "loop");
   for (const auto& [thread_id, track] : tracks_) out.name_track(track.number, track.name);
   for (const Stall& stall : stalls) {
-    const char* name = stall.route ? stall.route : "(not running)";
+    const char* name = stall.route ? stall.route : kNotRunning;
     if (stall.ended() >= since) out.span(kStallTrack, "stall", name, stall.began, stall.ended());
   }
 
