@@ -10,8 +10,8 @@
 #include <system_error>
 #include <thread>
 
+#include "common/clock.h"
 #include "common/text.h"
-#include "server/loop/clock.h"
 
 namespace looplab::loadtests {
 namespace {

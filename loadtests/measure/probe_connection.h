@@ -5,7 +5,7 @@
 #include <deque>
 #include <functional>
 
-#include "server/loop/socket.h"
+#include "server/net/socket.h"
 
 namespace looplab::loadtests {
 

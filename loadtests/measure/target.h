@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/loop/address.h"
+#include "server/net/address.h"
 
 namespace looplab::loadtests {
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "common/clock.h"
 #include "loadtests/measure/child_process.h"
 #include "loadtests/measure/target.h"
 #include "loadtests/results/result.h"
-#include "server/loop/clock.h"
 
 namespace looplab::loadtests {
 

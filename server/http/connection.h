@@ -6,7 +6,7 @@
 
 #include "server/http/context.h"
 #include "server/http/request_reader.h"
-#include "server/loop/socket.h"
+#include "server/net/socket.h"
 
 namespace looplab::http {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "server/loop/clock.h"
+#include "common/clock.h"
 
 namespace looplab::http {
 

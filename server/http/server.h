@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/http/context.h"
-#include "server/http/listener.h"
+#include "server/net/listener.h"
 
 namespace looplab::http {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "server/loop/clock.h"
+#include "common/clock.h"
 
 namespace looplab {
 

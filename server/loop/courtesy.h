@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/loop/clock.h"
+#include "common/clock.h"
 
 namespace looplab {
 

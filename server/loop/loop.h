@@ -8,8 +8,8 @@
 #include <map>
 #include <optional>
 
+#include "common/clock.h"
 #include "server/loop/callback.h"
-#include "server/loop/clock.h"
 #include "server/loop/handle.h"
 #include "server/loop/timer_lists.h"
 

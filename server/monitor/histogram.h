@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "server/loop/clock.h"
+#include "common/clock.h"
 
 namespace looplab::monitor {
 

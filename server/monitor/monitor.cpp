@@ -1,6 +1,6 @@
 #include "server/monitor/monitor.h"
 
-#include "server/loop/socket.h"
+#include "server/net/socket.h"
 
 namespace looplab::monitor {
 namespace {

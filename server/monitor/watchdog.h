@@ -4,7 +4,7 @@
 #include <string>
 #include <thread>
 
-#include "server/loop/clock.h"
+#include "common/clock.h"
 
 namespace looplab::monitor {
 

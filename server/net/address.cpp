@@ -1,4 +1,4 @@
-#include "server/loop/address.h"
+#include "server/net/address.h"
 
 #include <fmt/core.h>
 #include <uv.h>

@@ -1,8 +1,8 @@
-#include "server/http/listener.h"
+#include "server/net/listener.h"
 
 #include <fmt/core.h>
 
-namespace looplab::http {
+namespace looplab {
 
 Listener::Listener(Loop& loop, const Address& address, std::size_t clients_per_turn,
                    OnClient on_client)
@@ -50,4 +50,4 @@ void Listener::start_next_batch() {
   if (client_is_waiting_) on_connection();
 }
 
-}  // namespace looplab::http
+}  // namespace looplab

@@ -1,4 +1,4 @@
-#include "server/loop/socket.h"
+#include "server/net/socket.h"
 
 #include <netinet/tcp.h>
 #include <poll.h>

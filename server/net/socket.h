@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "server/loop/address.h"
 #include "server/loop/loop.h"
+#include "server/net/address.h"
 
 namespace looplab {
 

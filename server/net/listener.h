@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "server/loop/address.h"
 #include "server/loop/loop.h"
+#include "server/net/address.h"
 
-namespace looplab::http {
+namespace looplab {
 
 // A listening socket that takes a bounded number of clients in each turn. libuv 1.44 would take
 // its whole backlog, and thousands of them at once are a stall.
@@ -31,4 +31,4 @@ class Listener {
   ImmediateId next_batch_{};
 };
 
-}  // namespace looplab::http
+}  // namespace looplab
