@@ -26,19 +26,19 @@ include(cmake/Embed.cmake)
 
 # A layer may include only from layers listed before it.
 add_subdirectory(common)
-add_subdirectory(cli)
 add_subdirectory(server/loop)
 add_subdirectory(server/net)
 add_subdirectory(server/http)
 add_subdirectory(server/monitor)
 add_subdirectory(workers/jobs)
 add_subdirectory(workers)
-add_subdirectory(handlers/lessons)
+add_subdirectory(lessons)
 add_subdirectory(handlers)
 add_subdirectory(loadtests)
+add_subdirectory(cli)
 
 add_executable(looplab main.cpp)
-target_link_libraries(looplab PRIVATE looplab_handlers looplab_loadtests)
+target_link_libraries(looplab PRIVATE looplab_cli)
 
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 include(cmake/Package.cmake)

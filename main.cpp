@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "handlers/lessons/lesson_command.h"
-#include "handlers/serve_command.h"
-#include "loadtests/commands.h"
+#include "cli/commands.h"
+#include "cli/lesson_command.h"
+#include "cli/serve_command.h"
 
 int main(int argc, char** argv) {
   using namespace looplab;

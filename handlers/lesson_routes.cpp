@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "handlers/lessons/catalogue.h"
-#include "handlers/lessons/lesson_json.h"
-#include "handlers/lessons/parse.h"
 #include "handlers/parameters.h"
 #include "handlers/routes.h"
 #include "handlers/slots.h"
+#include "lessons/catalogue.h"
+#include "lessons/lesson_json.h"
+#include "lessons/parse.h"
 
 namespace looplab {
 namespace {

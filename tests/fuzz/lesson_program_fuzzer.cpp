@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "handlers/lessons/javascript.h"
-#include "handlers/lessons/lesson_json.h"
-#include "handlers/lessons/parse.h"
+#include "lessons/javascript.h"
+#include "lessons/lesson_json.h"
+#include "lessons/parse.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace looplab::lessons {

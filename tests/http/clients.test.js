@@ -1,4 +1,4 @@
-// The clients that people really use. Chromium is in handlers/dashboard.test.js.
+// The clients that people really use. Chromium is in dashboard.test.js.
 
 import assert from 'node:assert/strict';
 import {writeFileSync} from 'node:fs';

@@ -1,4 +1,4 @@
-#include "handlers/lessons/puzzle.h"
+#include "lessons/puzzle.h"
 
 #include <fmt/core.h>
 

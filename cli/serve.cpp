@@ -1,14 +1,14 @@
-#include "handlers/serve.h"
+#include "cli/serve.h"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
 
+#include "cli/shutdown_signals.h"
 #include "common/descriptors.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "handlers/routes.h"
-#include "handlers/shutdown_signals.h"
 #include "server/http/server.h"
 #include "workers/jobs/file.h"
 

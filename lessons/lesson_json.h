@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "handlers/lessons/run.h"
+#include "lessons/run.h"
 
 namespace looplab::lessons {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "cli/commands.h"
 #include "common/files.h"
-#include "loadtests/commands.h"
 #include "loadtests/report/comparison_report.h"
 
 namespace looplab::loadtests {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "handlers/lessons/run.h"
+#include "lessons/run.h"
 
 namespace looplab::lessons {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "loadtests/commands.h"
+#include "cli/commands.h"
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"

@@ -1,4 +1,4 @@
-#include "handlers/shutdown_signals.h"
+#include "cli/shutdown_signals.h"
 
 #include <unistd.h>
 

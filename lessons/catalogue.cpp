@@ -1,9 +1,9 @@
-#include "handlers/lessons/catalogue.h"
+#include "lessons/catalogue.h"
 
 #include <boost/json/value.hpp>
 
 #include "embedded/lessons_json.h"
-#include "handlers/lessons/parse.h"
+#include "lessons/parse.h"
 
 namespace looplab::lessons {
 namespace {

@@ -1,4 +1,4 @@
-#include "handlers/lessons/guess.h"
+#include "lessons/guess.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
-#include "handlers/serve_command.h"
+#include "cli/serve_command.h"
 
 #include <memory>
 
-#include "handlers/serve.h"
+#include "cli/serve.h"
 
 namespace looplab {
 

@@ -1,4 +1,4 @@
-#include "handlers/lessons/run.h"
+#include "lessons/run.h"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "handlers/lessons/program.h"
+#include "lessons/program.h"
 
 namespace looplab::lessons {
 

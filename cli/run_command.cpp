@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "cli/commands.h"
 #include "common/text.h"
-#include "loadtests/commands.h"
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"

@@ -1,4 +1,4 @@
-#include "handlers/lessons/javascript.h"
+#include "lessons/javascript.h"
 
 #include <fmt/core.h>
 

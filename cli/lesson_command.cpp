@@ -1,4 +1,4 @@
-#include "handlers/lessons/lesson_command.h"
+#include "cli/lesson_command.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -9,12 +9,12 @@
 
 #include "common/files.h"
 #include "common/text.h"
-#include "handlers/lessons/catalogue.h"
-#include "handlers/lessons/guess.h"
-#include "handlers/lessons/javascript.h"
-#include "handlers/lessons/lesson_json.h"
-#include "handlers/lessons/parse.h"
-#include "handlers/lessons/puzzle.h"
+#include "lessons/catalogue.h"
+#include "lessons/guess.h"
+#include "lessons/javascript.h"
+#include "lessons/lesson_json.h"
+#include "lessons/parse.h"
+#include "lessons/puzzle.h"
 
 namespace looplab::lessons {
 namespace {

@@ -1,4 +1,4 @@
-#include "handlers/lessons/parse.h"
+#include "lessons/parse.h"
 
 #include <fmt/format.h>
 #include <boost/json/value.hpp>

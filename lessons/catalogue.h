@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "handlers/lessons/program.h"
+#include "lessons/program.h"
 
 // The built-in lessons. Their text is in lessons.json.
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "handlers/lessons/program.h"
+#include "lessons/program.h"
 
 namespace looplab::lessons {
 

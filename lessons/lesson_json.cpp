@@ -1,11 +1,11 @@
-#include "handlers/lessons/lesson_json.h"
+#include "lessons/lesson_json.h"
 
 #include <fmt/format.h>
 
 #include "common/json.h"
-#include "handlers/lessons/catalogue.h"
-#include "handlers/lessons/guess.h"
-#include "handlers/lessons/javascript.h"
+#include "lessons/catalogue.h"
+#include "lessons/guess.h"
+#include "lessons/javascript.h"
 
 namespace looplab::lessons {
 namespace {

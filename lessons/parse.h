@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "common/json.h"
-#include "handlers/lessons/program.h"
+#include "lessons/program.h"
 
 namespace looplab::lessons {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "handlers/lessons/program.h"
+#include "lessons/program.h"
 #include "server/loop/loop.h"
 
 namespace looplab::lessons {
