@@ -40,7 +40,6 @@ add_subdirectory(cli)
 add_executable(looplab main.cpp)
 target_link_libraries(looplab PRIVATE looplab_cli)
 
-add_subdirectory(bench EXCLUDE_FROM_ALL)
 include(cmake/Package.cmake)
 
 if(LOOPLAB_TESTS)

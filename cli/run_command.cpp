@@ -8,8 +8,8 @@
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"
-#include "loadtests/results/judgement.h"
 #include "loadtests/results/result_file.h"
+#include "loadtests/verdict/judgement.h"
 
 namespace looplab::loadtests {
 namespace {

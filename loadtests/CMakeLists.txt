@@ -1,3 +1,7 @@
 add_subdirectory(results)
+add_subdirectory(verdict)
 add_subdirectory(report)
+add_subdirectory(client)
+add_subdirectory(load)
 add_subdirectory(measure)
+add_subdirectory(bench EXCLUDE_FROM_ALL)

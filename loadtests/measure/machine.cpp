@@ -9,7 +9,7 @@
 
 #include "common/text.h"
 #include "common/usable_cores.h"
-#include "loadtests/measure/wrk.h"
+#include "loadtests/load/wrk.h"
 
 namespace looplab::loadtests {
 namespace {

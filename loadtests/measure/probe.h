@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "loadtests/client/probe_connection.h"
+#include "loadtests/client/target.h"
 #include "loadtests/measure/metronome.h"
-#include "loadtests/measure/probe_connection.h"
-#include "loadtests/measure/target.h"
 #include "loadtests/results/result.h"
 #include "server/loop/task.h"
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "loadtests/measure/wrk.h"
+#include "loadtests/load/wrk.h"
 #include "loadtests/results/result.h"
 
 // The measurement that `demo` and `run` share. Each call runs a loop of its own, and blocks.

@@ -1,6 +1,6 @@
 looplab_layer(report
               SOURCES comparison_report.cpp html_page.cpp result_report.cpp table.cpp
-              USES results)
+              USES verdict)
 
 looplab_embed(looplab_report chart_js ${CHART_JS})
 looplab_embed(looplab_report charts_js charts.js)

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "loadtests/results/comparison.h"
+#include "loadtests/verdict/comparison.h"
 
 namespace looplab::loadtests {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "loadtests/report/table.h"
-#include "loadtests/results/comparable.h"
+#include "loadtests/verdict/comparable.h"
 
 namespace looplab::loadtests {
 

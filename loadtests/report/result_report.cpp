@@ -7,9 +7,9 @@
 
 #include "common/text.h"
 #include "loadtests/report/html_page.h"
-#include "loadtests/results/comparison.h"
-#include "loadtests/results/judgement.h"
 #include "loadtests/results/wording.h"
+#include "loadtests/verdict/comparison.h"
+#include "loadtests/verdict/judgement.h"
 
 namespace looplab::loadtests {
 namespace {

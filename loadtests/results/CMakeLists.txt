@@ -1,4 +1,1 @@
-looplab_layer(results
-              SOURCES comparable.cpp comparison.cpp judgement.cpp result.cpp result_file.cpp
-                      wrk_output.cpp
-              USES common)
+looplab_layer(results SOURCES result.cpp result_file.cpp wrk_output.cpp USES common)

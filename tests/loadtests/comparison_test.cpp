@@ -1,4 +1,4 @@
-#include "loadtests/results/comparison.h"
+#include "loadtests/verdict/comparison.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "loadtests/measure/target.h"
+#include "loadtests/client/target.h"
 
 #include <fmt/core.h>
 #include <openssl/evp.h>

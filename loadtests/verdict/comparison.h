@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loadtests/results/comparable.h"
+#include "loadtests/verdict/comparable.h"
 
 namespace looplab::loadtests {
 

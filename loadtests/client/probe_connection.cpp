@@ -1,4 +1,4 @@
-#include "loadtests/measure/probe_connection.h"
+#include "loadtests/client/probe_connection.h"
 
 namespace looplab::loadtests {
 

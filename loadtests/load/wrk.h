@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/clock.h"
-#include "loadtests/measure/child_process.h"
-#include "loadtests/measure/target.h"
+#include "loadtests/client/target.h"
+#include "loadtests/load/child_process.h"
 #include "loadtests/results/result.h"
 
 namespace looplab::loadtests {

@@ -152,7 +152,9 @@ const slicing = () =>
 async function hashing(runtimes) {
   /** @type {Figures} */
   const figures = {};
-  for (const [name, ms] of Object.entries(JSON.parse(await output('build/bench/job_floors', [])))) {
+  for (const [name, ms] of Object.entries(
+    JSON.parse(await output('build/loadtests/bench/job_floors', [])),
+  )) {
     figures[`${name}, ms`] = ms;
   }
   /** @param {Server} server */

@@ -1,4 +1,4 @@
-#include "loadtests/results/judgement.h"
+#include "loadtests/verdict/judgement.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "loadtests/measure/child_process.h"
+#include "loadtests/load/child_process.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-#include "loadtests/results/comparable.h"
+#include "loadtests/verdict/comparable.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "common/text.h"
-#include "loadtests/results/judgement.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/wrk_output.h"
+#include "loadtests/verdict/judgement.h"
 
 namespace looplab::loadtests {
 namespace {

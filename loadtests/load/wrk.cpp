@@ -1,4 +1,4 @@
-#include "loadtests/measure/wrk.h"
+#include "loadtests/load/wrk.h"
 
 #include <fmt/core.h>
 #include <boost/json/value.hpp>

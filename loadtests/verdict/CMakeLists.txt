@@ -1,0 +1,1 @@
+looplab_layer(verdict SOURCES comparable.cpp comparison.cpp judgement.cpp USES results)
