@@ -35,6 +35,7 @@ function(looplab_program_tests)
   endforeach()
 endfunction()
 
-foreach(directory IN ITEMS loop http monitor workers handlers lessons loadtests fuzz)
+foreach(directory IN ITEMS common server/loop server/http server/monitor workers lessons dashboard
+                           handlers loadtests fuzz)
   add_subdirectory(${directory})
 endforeach()

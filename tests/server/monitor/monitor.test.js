@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-import {Client, ask, metrics, request} from '../support/client.js';
-import {holdJobs} from '../support/held_jobs.js';
-import {run, until, withServer} from '../support/program.js';
+import {Client, ask, metrics, request} from '../../support/client.js';
+import {holdJobs} from '../../support/held_jobs.js';
+import {run, until, withServer} from '../../support/program.js';
 
 const stalls = async (server) => (await ask(server, '/stalls')).json.stalls;
 // A busy machine may add stalls of its own, which blame no route.

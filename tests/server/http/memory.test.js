@@ -4,8 +4,14 @@ import assert from 'node:assert/strict';
 import {readFileSync, readdirSync} from 'node:fs';
 import {test} from 'node:test';
 
-import {Client, ask, metrics, post, request} from '../support/client.js';
-import {LOOPLAB, scratchDirectory, startListening, until, withServer} from '../support/program.js';
+import {Client, ask, metrics, post, request} from '../../support/client.js';
+import {
+  LOOPLAB,
+  scratchDirectory,
+  startListening,
+  until,
+  withServer,
+} from '../../support/program.js';
 
 const MIB = 2 ** 20;
 

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-import {Client, ask, metrics, post, request} from '../support/client.js';
-import {LOOPLAB, startListening, until, withServer} from '../support/program.js';
+import {Client, ask, metrics, post, request} from '../../support/client.js';
+import {LOOPLAB, startListening, until, withServer} from '../../support/program.js';
 
 const declaring = (length) =>
   request('/json/worker', {method: 'POST', headers: {'Content-Length': length}});

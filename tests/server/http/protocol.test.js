@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 
-import {Client, ask, request} from '../support/client.js';
-import {looplab, run, until, withServer} from '../support/program.js';
+import {Client, ask, request} from '../../support/client.js';
+import {looplab, run, until, withServer} from '../../support/program.js';
 
 test('pipelined requests are answered in order, whatever their modes', (t) =>
   withServer(t, [], async (server) => {

@@ -5,7 +5,7 @@ import {writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {test} from 'node:test';
 
-import {run, scratchDirectory, start, until, withServer} from '../support/program.js';
+import {run, scratchDirectory, start, until, withServer} from '../../support/program.js';
 
 const DOCUMENT = JSON.stringify(Array(300e3).fill('abc'));
 const curl = async (args, input) =>

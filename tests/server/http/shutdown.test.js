@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 
-import {Client, request} from '../support/client.js';
-import {holdJobs, untilUnfinished} from '../support/held_jobs.js';
-import {startServer, until} from '../support/program.js';
+import {Client, request} from '../../support/client.js';
+import {holdJobs, untilUnfinished} from '../../support/held_jobs.js';
+import {startServer, until} from '../../support/program.js';
 
 async function signal(server, name) {
   server.child.kill(name);
