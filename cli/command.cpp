@@ -5,12 +5,16 @@
 
 #include <csignal>
 #include <map>
+#include <sstream>
+
+#include "cli/console.h"
 
 namespace looplab::cli {
 
 int run(int argc, char** argv, std::initializer_list<Command> commands) {
   // Writing to a closed socket must be an error code, not the end of the process.
   std::signal(SIGPIPE, SIG_IGN);
+  reserve_standard_descriptors();
 
   CLI::App app{"Shows, measures and explains what blocking an event loop does.", "looplab"};
   app.set_version_flag("--version", "looplab " LOOPLAB_VERSION);
@@ -26,15 +30,21 @@ int run(int argc, char** argv, std::initializer_list<Command> commands) {
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) {
-      fmt::print(stderr, "{}", app.help());
+      eprint("{}", app.help());
     } else {
       status = actions.at(app.get_subcommands().front())();
     }
   } catch (const CLI::ParseError& error) {
-    const bool asked_for_help = app.exit(error) == 0;
+    std::ostringstream message;
+    const bool asked_for_help = app.exit(error, message, message) == 0;
+    (asked_for_help ? write_output : write_error)(message.str());
     if (asked_for_help) status = ExitStatus::ok;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "looplab: {}\n", error.what());
+    eprint("looplab: {}\n", error.what());
+  }
+  if (output_error()) {
+    eprint("looplab: cannot write to standard output: {}\n", output_error().message());
+    if (status == ExitStatus::ok) status = ExitStatus::unusable;
   }
   return static_cast<int>(status);
 }

@@ -10,7 +10,7 @@ namespace looplab::cli {
 enum class ExitStatus {
   ok = 0,
   verdict_failed = 1,  // a broken budget, a regression or a wrong guess
-  unusable = 2,        // wrong usage, or nothing valid could be measured
+  unusable = 2,        // wrong usage, nothing was proved, or output could not be written
 };
 
 // Runs once the flags are parsed. An exception becomes its message and `ExitStatus::unusable`.

@@ -2,10 +2,12 @@
 
 #include "cli/command.h"
 
-namespace looplab::loadtests {
+namespace looplab::cli {
 
-cli::Action define_demo(cli::Flags& flags);
-cli::Action define_run(cli::Flags& flags);
-cli::Action define_compare(cli::Flags& flags);
+Action define_serve(Flags& flags);
+Action define_demo(Flags& flags);
+Action define_run(Flags& flags);
+Action define_compare(Flags& flags);
+Action define_lesson(Flags& flags);
 
-}  // namespace looplab::loadtests
+}  // namespace looplab::cli

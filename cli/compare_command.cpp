@@ -3,11 +3,14 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "common/files.h"
 #include "loadtests/report/comparison_report.h"
 
-namespace looplab::loadtests {
+namespace looplab::cli {
 namespace {
+
+using namespace loadtests;
 
 struct Options {
   std::string before;
@@ -25,7 +28,7 @@ Comparable load(const std::string& path) {
   }
 }
 
-cli::ExitStatus compare_files(const Options& options) {
+ExitStatus compare_files(const Options& options) {
   Comparable before = load(options.before);
   const Comparison comparison = compare(std::move(before), load(options.after));
   if (!options.html.empty()) {
@@ -35,14 +38,14 @@ cli::ExitStatus compare_files(const Options& options) {
     check_can_write(options.html);
     write_file_atomically(options.html, to_html(comparison));
   }
-  fmt::print("{}", options.markdown ? to_markdown(comparison) : to_text(comparison));
-  if (comparison.count(Verdict::worse) > 0) return cli::ExitStatus::verdict_failed;
-  return comparison.is_conclusive ? cli::ExitStatus::ok : cli::ExitStatus::unusable;
+  print("{}", options.markdown ? to_markdown(comparison) : to_text(comparison));
+  if (comparison.count(Verdict::worse) > 0) return ExitStatus::verdict_failed;
+  return comparison.is_conclusive ? ExitStatus::ok : ExitStatus::unusable;
 }
 
 }  // namespace
 
-cli::Action define_compare(cli::Flags& flags) {
+Action define_compare(Flags& flags) {
   const auto options = std::make_shared<Options>();
   flags.text("BEFORE", options->before, "A result file, or saved output of plain wrk");
   flags.text("AFTER", options->after, "Another of the same kind");
@@ -53,4 +56,4 @@ cli::Action define_compare(cli::Flags& flags) {
   return [options] { return compare_files(*options); };
 }
 
-}  // namespace looplab::loadtests
+}  // namespace looplab::cli

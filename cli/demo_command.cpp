@@ -3,14 +3,17 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/verdict/judgement.h"
 
-namespace looplab::loadtests {
+namespace looplab::cli {
 namespace {
+
+using namespace loadtests;
 
 constexpr const char* kRuns[] = {kIdleRun, "sync", "microtask", "sliced", "pool", "worker"};
 
@@ -75,8 +78,8 @@ Result measure_every_mode(const Options& options, const std::string& query) {
   for (const std::string name : kRuns) {
     const bool is_idle = name == kIdleRun;
     const std::string path = is_idle ? "/health" : fmt::format("/{}/{}", options.job, name);
-    fmt::print(stderr, "[{}/{}] {} for {} s\n", result.runs.size() + 1, std::size(kRuns),
-               is_idle ? "no load" : "wrk on " + path, options.duration.count());
+    eprint("[{}/{}] {} for {} s\n", result.runs.size() + 1, std::size(kRuns),
+           is_idle ? "no load" : "wrk on " + path, options.duration.count());
     const DemoServer server;  // a new one each time, so that no work is left over from the last
     const Probing probing{server.at("/health"), server.at("/ready"), options.duration};
     const Load load{server.at(path + query), body ? "POST" : "GET", body ? &*body : nullptr,
@@ -88,7 +91,7 @@ Result measure_every_mode(const Options& options, const std::string& query) {
   return result;
 }
 
-cli::ExitStatus demo(const Options& options) {
+ExitStatus demo(const Options& options) {
   const std::filesystem::path result_path = std::filesystem::path{options.out} / "result.json";
   const std::filesystem::path report_path = std::filesystem::path{options.out} / "report.html";
   const std::string query = query_for(options.job);
@@ -96,19 +99,18 @@ cli::ExitStatus demo(const Options& options) {
 
   const Result result = measure_every_mode(options, query);
   const ResultReport report = demo_report(result);
-  fmt::print(stderr, "\n");
-  fmt::print("{}", report.to_text());
-  std::fflush(stdout);
+  eprint("\n");
+  print("{}", report.to_text());
   write_file_atomically(result_path, to_json(result));
   write_file_atomically(report_path, report.to_html());
-  fmt::print(stderr, "\nWrote {} and {}\n", result_path.string(), report_path.string());
+  eprint("\nWrote {} and {}\n", result_path.string(), report_path.string());
 
-  return has_invalid_run(result) ? cli::ExitStatus::unusable : cli::ExitStatus::ok;
+  return has_invalid_run(result) ? ExitStatus::unusable : ExitStatus::ok;
 }
 
 }  // namespace
 
-cli::Action define_demo(cli::Flags& flags) {
+Action define_demo(Flags& flags) {
   const auto options = std::make_shared<Options>();
   flags.text("--job", options->job, "pbkdf2, json, file or spin");
   flags.number("-c,--connections", options->connections, {1, 10'000}, "Requests kept in flight");
@@ -117,4 +119,4 @@ cli::Action define_demo(cli::Flags& flags) {
   return [options] { return demo(*options); };
 }
 
-}  // namespace looplab::loadtests
+}  // namespace looplab::cli

@@ -1,5 +1,3 @@
-#include "cli/lesson_command.h"
-
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -7,6 +5,8 @@
 #include <iostream>
 #include <random>
 
+#include "cli/commands.h"
+#include "cli/console.h"
 #include "common/files.h"
 #include "common/text.h"
 #include "lessons/catalogue.h"
@@ -16,8 +16,10 @@
 #include "lessons/parse.h"
 #include "lessons/puzzle.h"
 
-namespace looplab::lessons {
+namespace looplab::cli {
 namespace {
+
+using namespace lessons;
 
 struct Options {
   std::string name;
@@ -31,10 +33,10 @@ struct Options {
 
 void print_list() {
   for (const Lesson& lesson : built_in_lessons()) {
-    fmt::print("{:<22}{}\n", lesson.name, lesson.title);
+    print("{:<22}{}\n", lesson.name, lesson.title);
   }
-  fmt::print("{:<22}{}\n", "random", "A fresh puzzle each time");
-  fmt::print(stderr, "\nRun one with: looplab lesson NAME\n");
+  print("{:<22}{}\n", "random", "A fresh puzzle each time");
+  eprint("\nRun one with: looplab lesson NAME\n");
 }
 
 Lesson choose(const Options& options) {
@@ -57,11 +59,10 @@ Lesson choose(const Options& options) {
 }
 
 std::string ask_for_guess() {
-  std::fflush(stdout);
-  fmt::print(stderr, "Your guess, such as B,A,C (or Enter to see the answer): ");
+  eprint("Your guess, such as B,A,C (or Enter to see the answer): ");
   std::string guess;
   std::getline(std::cin, guess);
-  fmt::print(stderr, "\n");
+  eprint("\n");
   // A puzzle prints single capitals, so "bac" is as clear as "B,A,C".
   std::vector<char> letters;
   for (const unsigned char typed : guess) {
@@ -71,19 +72,19 @@ std::string ask_for_guess() {
 }
 
 void print_events(const Events& events) {
-  fmt::print("{:>12}  {:<8}{:<11}{}\n", "at", "phase", "queue", "printed");
+  print("{:>12}  {:<8}{:<11}{}\n", "at", "phase", "queue", "printed");
   for (const Event& event : events) {
-    fmt::print("{:>9.2f} ms  {:<8}{:<11}{}\n", to_ms(event.at), name_of(event.phase),
-               name_of(event.queue), printable(event.log->text));
+    print("{:>9.2f} ms  {:<8}{:<11}{}\n", to_ms(event.at), name_of(event.phase),
+          name_of(event.queue), printable(event.log->text));
   }
 }
 
 void print_tally(const Tally& tally, int runs) {
   const char* finding = tally.size() > 1 ? "a race" : "always the same order";
-  fmt::print("\n{} runs, with start-up taking from 0 to 2 ms: {}.\n", runs, finding);
+  print("\n{} runs, with start-up taking from 0 to 2 ms: {}.\n", runs, finding);
   for (const Sighting& each : tally) {
-    fmt::print("{:>9} x   {}\n", each.count,
-               printable(fmt::format("{}", fmt::join(order_of(each.events), ", "))));
+    print("{:>9} x   {}\n", each.count,
+          printable(fmt::format("{}", fmt::join(order_of(each.events), ", "))));
   }
 }
 
@@ -96,55 +97,55 @@ void print_rules(const Events& events) {
       continue;
     const std::string line =
         fmt::format("'{}' before '{}': {}", events[i - 1].log->text, events[i].log->text, rule);
-    fmt::print("{}{}", told.empty() ? "\n" : "", wrapped(printable(line)));
+    print("{}{}", told.empty() ? "\n" : "", wrapped(printable(line)));
     told.push_back(rule);
   }
 }
 
 // In a race, every order that was seen is a right answer.
-cli::ExitStatus judge(std::string_view guess, const Tally& tally, std::FILE* out) {
+ExitStatus judge(std::string_view guess, const Tally& tally, void (*write)(std::string_view)) {
   const auto matches = [&](const Sighting& each) { return !find_mistake(guess, each.events); };
   if (std::ranges::any_of(tally, matches)) {
-    fmt::print(out, "\nYour guess is right{}.\n", tally.size() > 1 ? ", some of the time" : "");
-    return cli::ExitStatus::ok;
+    write(fmt::format("\nYour guess is right{}.\n", tally.size() > 1 ? ", some of the time" : ""));
+    return ExitStatus::ok;
   }
   const std::string mistake = *find_mistake(guess, tally.front().events);
-  fmt::print(out, "\n{}", wrapped("Your guess is wrong. " + printable(mistake)));
-  return cli::ExitStatus::verdict_failed;
+  write('\n' + wrapped("Your guess is wrong. " + printable(mistake)));
+  return ExitStatus::verdict_failed;
 }
 
-cli::ExitStatus teach(const Options& options) {
+ExitStatus teach(const Options& options) {
   const Lesson lesson = choose(options);
   const std::string javascript = to_javascript(lesson.program).text;
   if (options.javascript_only) {
     if (!options.guess.empty()) throw std::runtime_error{"--js runs nothing to check --guess with"};
-    fmt::print("{}", javascript);
-    return cli::ExitStatus::ok;
+    print("{}", javascript);
+    return ExitStatus::ok;
   }
 
   std::string guess = options.guess;
   const int runs = options.runs > 0 ? options.runs : lesson.runs;
   if (!options.as_json) {
-    fmt::print("{}: {}\n\n{}\n", printable(lesson.name), lesson.title, javascript);
+    print("{}: {}\n\n{}\n", printable(lesson.name), lesson.title, javascript);
     const bool someone_is_there = isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
     if (lesson.name == "random" && guess.empty() && someone_is_there) guess = ask_for_guess();
   }
   const Tally tally = run_repeatedly(lesson.program, runs);
   if (options.as_json) {
-    fmt::print("{}", to_json(lesson, tally));
+    print("{}", to_json(lesson, tally));
   } else {
     print_events(tally.front().events);
     if (runs > 1) print_tally(tally, runs);
     if (lesson.why.empty()) print_rules(tally.front().events);
-    if (!lesson.why.empty()) fmt::print("\n{}", wrapped(lesson.why));
+    if (!lesson.why.empty()) print("\n{}", wrapped(lesson.why));
   }
-  if (guess.empty()) return cli::ExitStatus::ok;
-  return judge(guess, tally, options.as_json ? stderr : stdout);
+  if (guess.empty()) return ExitStatus::ok;
+  return judge(guess, tally, options.as_json ? write_error : write_output);
 }
 
 }  // namespace
 
-cli::Action define_lesson(cli::Flags& flags) {
+Action define_lesson(Flags& flags) {
   const auto options = std::make_shared<Options>();
   flags.text("lesson", options->name, "A lesson's name, 'random', or a program's file");
   flags.toggle("--js", options->javascript_only, "Print only the JavaScript, for Node to run");
@@ -159,8 +160,8 @@ cli::Action define_lesson(cli::Flags& flags) {
       throw std::runtime_error{"name a lesson: " + built_in_names() + ", random"};
     }
     print_list();
-    return cli::ExitStatus::ok;
+    return ExitStatus::ok;
   };
 }
 
-}  // namespace looplab::lessons
+}  // namespace looplab::cli

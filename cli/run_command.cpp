@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "common/text.h"
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
@@ -11,8 +12,10 @@
 #include "loadtests/results/result_file.h"
 #include "loadtests/verdict/judgement.h"
 
-namespace looplab::loadtests {
+namespace looplab::cli {
 namespace {
+
+using namespace loadtests;
 
 struct Options {
   std::vector<std::string> urls;
@@ -101,8 +104,8 @@ void measure(const Options& options, const std::vector<Step>& steps, const Probi
   for (std::size_t done = 0; done < total; ++done) {
     const Step& step = steps[done % steps.size()];
     const std::string url = step.load ? step.load->target.without_secrets() : "";
-    fmt::print(stderr, "[{}/{}] {} for {} s\n", done + 1, total,
-               step.load ? "wrk on " + url : "no load", options.duration.count());
+    eprint("[{}/{}] {} for {} s\n", done + 1, total, step.load ? "wrk on " + url : "no load",
+           options.duration.count());
     const Round round = measure_round(probing, step.load ? &*step.load : nullptr);
     result.add_round(step.name, url, round.figures, to_ms(options.duration));
 
@@ -117,7 +120,7 @@ void measure(const Options& options, const std::vector<Step>& steps, const Probi
 }
 
 // Adds the gate's verdict to the report. A broken budget is news even from a spoilt measurement.
-cli::ExitStatus judge(const Options& options, ResultReport& report) {
+ExitStatus judge(const Options& options, ResultReport& report) {
   const bool has_gate = options.max_p99 > 0ms;
   bool is_valid = report.result.stopped_early.empty();
   bool is_over_budget = false;
@@ -128,16 +131,16 @@ cli::ExitStatus judge(const Options& options, ResultReport& report) {
     is_over_budget = true;
     report.findings.push_back(fmt::format("FAIL {}: {}.", run.name, *reason));
   }
-  if (is_over_budget) return cli::ExitStatus::verdict_failed;
-  if (!is_valid) return cli::ExitStatus::unusable;
+  if (is_over_budget) return ExitStatus::verdict_failed;
+  if (!is_valid) return ExitStatus::unusable;
   if (has_gate) {
     report.findings.push_back(fmt::format(
         "PASS: health p99 stayed within {:g} ms, and no probe failed.", to_ms(options.max_p99)));
   }
-  return cli::ExitStatus::ok;
+  return ExitStatus::ok;
 }
 
-cli::ExitStatus run(const Options& options) {
+ExitStatus measure_and_report(const Options& options) {
   // A copy, so that every round sends the same bytes even if the file is a pipe.
   std::optional<ScratchFile> body;
   if (!options.body.empty()) body.emplace(read_whole_file(options.body));
@@ -165,13 +168,12 @@ cli::ExitStatus run(const Options& options) {
     result.stopped_early = error.what();
   }
   ResultReport report = run_report(result);
-  const cli::ExitStatus status = judge(options, report);
+  const ExitStatus status = judge(options, report);
 
-  fmt::print(stderr, "\n");
-  fmt::print("{}", report.to_text());
-  std::fflush(stdout);
-  if (status == cli::ExitStatus::unusable) {
-    fmt::print(stderr, "looplab: the measurement is not valid; the notes above say why\n");
+  eprint("\n");
+  print("{}", report.to_text());
+  if (status == ExitStatus::unusable) {
+    eprint("looplab: the measurement is not valid; the notes above say why\n");
   }
   if (!options.out.empty()) write_file_atomically(options.out, to_json(result));
   if (!options.html.empty()) write_file_atomically(options.html, report.to_html());
@@ -180,7 +182,7 @@ cli::ExitStatus run(const Options& options) {
 
 }  // namespace
 
-cli::Action define_run(cli::Flags& flags) {
+Action define_run(Flags& flags) {
   const auto options = std::make_shared<Options>();
   flags.texts("URL", options->urls, "Routes to load, one after another");
   flags.require("URL");
@@ -197,7 +199,7 @@ cli::Action define_run(cli::Flags& flags) {
   flags.duration("--patience", options->patience, "Wait after a load for answers and recovery");
   flags.text("--out", options->out, "Write the result file here");
   flags.text("--html", options->html, "Write the report here");
-  return [options] { return run(*options); };
+  return [options] { return measure_and_report(*options); };
 }
 
-}  // namespace looplab::loadtests
+}  // namespace looplab::cli

@@ -12,7 +12,7 @@
 #include "server/http/server.h"
 #include "workers/jobs/file.h"
 
-namespace looplab {
+namespace looplab::cli {
 namespace {
 
 // Out of descriptors, libuv drops new clients without a word, so connections stay below that.
@@ -24,17 +24,15 @@ std::size_t connections_that_fit(const ServeOptions& options) {
         "only {} files may be open, and serving needs more than {}; raise it with ulimit -n",
         descriptors, reserved)};
   }
-  const std::size_t fit = std::min(options.limits.max_connections, descriptors - reserved);
-  if (fit < options.limits.max_connections) {
-    log_line("looplab: ulimit -n is {}, so at most {} connections", descriptors, fit);
-  }
-  return fit;
+  return std::min(options.limits.max_connections, descriptors - reserved);
 }
 
-void announce(const Address& address) {
+void announce(const Address& address, const ServeOptions& options, std::size_t max_connections) {
   const std::string url = fmt::format("http://{}:{}", address.host(), address.port());
-  fmt::print("looplab is listening on {}\n", url);
-  std::fflush(stdout);
+  log_to(STDOUT_FILENO, "looplab is listening on " + url);
+  if (max_connections < options.limits.max_connections) {
+    log_line("looplab: ulimit -n leaves room for only {} connections", max_connections);
+  }
   if (!address.is_loopback()) {
     log_line("{}", wrapped("Warning: this address is not loopback, and there is no authentication. "
                            "Anyone who can reach it can freeze this server, keep every core busy, "
@@ -51,10 +49,11 @@ void announce(const Address& address) {
 
 }  // namespace
 
-void serve(ServeOptions options) {
+void serve(const ServeOptions& options) {
   // libuv 1.45 to 1.48 would send file I/O through io_uring, and hide what a full pool does to it.
   setenv("UV_USE_IO_URING", "0", /*overwrite=*/0);
-  options.limits.max_connections = connections_that_fit(options);
+  http::Limits limits = options.limits;
+  limits.max_connections = connections_that_fit(options);
   const Address address = resolve(options.host, options.port).front();
   const ScratchFile file{file_job_content()};
 
@@ -63,7 +62,7 @@ void serve(ServeOptions options) {
   Runtime runtime{loop, options.workers};
   ThreadPool lesson_threads{loop, options.max_lessons, "lesson"};
   http::Router router;
-  http::Server server{loop, router, address, options.limits};
+  http::Server server{loop, router, address, limits};
 
   add_health_routes(router, monitor, file);
   add_job_routes(router, monitor, runtime, {file, options.max_json_depth}, options.max_waiting);
@@ -85,8 +84,8 @@ void serve(ServeOptions options) {
              to_seconds(options.grace));
   };
   const ShutdownSignals signals{loop, server.shutting_down(), shut_down};
-  announce(server.address());
+  announce(server.address(), options, limits.max_connections);
   loop.run();
 }
 
-}  // namespace looplab
+}  // namespace looplab::cli

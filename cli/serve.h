@@ -6,7 +6,7 @@
 #include "common/usable_cores.h"
 #include "server/http/limits.h"
 
-namespace looplab {
+namespace looplab::cli {
 
 struct ServeOptions {
   std::string host = "127.0.0.1";
@@ -22,6 +22,6 @@ struct ServeOptions {
 };
 
 // Wires the server together, and serves until a signal has shut it down.
-void serve(ServeOptions options);
+void serve(const ServeOptions& options);
 
-}  // namespace looplab
+}  // namespace looplab::cli

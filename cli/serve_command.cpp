@@ -1,12 +1,11 @@
-#include "cli/serve_command.h"
-
 #include <memory>
 
+#include "cli/commands.h"
 #include "cli/serve.h"
 
-namespace looplab {
+namespace looplab::cli {
 
-cli::Action define_serve(cli::Flags& flags) {
+Action define_serve(Flags& flags) {
   const auto options = std::make_shared<ServeOptions>();
   http::Limits& limits = options->limits;
 
@@ -16,7 +15,7 @@ cli::Action define_serve(cli::Flags& flags) {
   flags.number("--queue", options->max_waiting, {0, 1'000'000}, "Jobs waiting, per mode");
   flags.duration("--stall-threshold", options->stall_threshold, "A turn this long is a stall");
   flags.duration("--grace", options->grace, "How long jobs may run on after SIGTERM",
-                 cli::Flags::Zero::allowed);
+                 Flags::Zero::allowed);
   flags.toggle("--no-monitor", options->without_monitor, "Serve without measuring the loop");
 
   flags.size("--max-head", limits.max_head, "Largest request head");
@@ -32,8 +31,8 @@ cli::Action define_serve(cli::Flags& flags) {
 
   return [options] {
     serve(*options);
-    return cli::ExitStatus::ok;
+    return ExitStatus::ok;
   };
 }
 
-}  // namespace looplab
+}  // namespace looplab::cli

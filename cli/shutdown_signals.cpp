@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-namespace looplab {
+namespace looplab::cli {
 namespace {
 
 // A signal handler has no argument to carry this in. The first signal takes it.
@@ -37,4 +37,4 @@ void ShutdownSignals::on_signal(int number) {
   errno = interrupted_errno;
 }
 
-}  // namespace looplab
+}  // namespace looplab::cli

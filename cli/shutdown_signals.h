@@ -4,7 +4,7 @@
 
 #include "server/loop/loop.h"
 
-namespace looplab {
+namespace looplab::cli {
 
 // The first SIGINT or SIGTERM sets `signalled` at once, and then calls `on_first` on the loop. The
 // second ends the process. libuv's own signal handles would wait for the loop, which may be
@@ -25,4 +25,4 @@ class ShutdownSignals {
   Handle<uv_async_t> wake_up_;
 };
 
-}  // namespace looplab
+}  // namespace looplab::cli

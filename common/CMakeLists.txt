@@ -1,1 +1,3 @@
-looplab_layer(common SOURCES files.cpp json.cpp text.cpp usable_cores.cpp LIBRARIES Boost::json)
+looplab_layer(common
+              SOURCES files.cpp json.cpp log.cpp text.cpp usable_cores.cpp
+              LIBRARIES Boost::json)

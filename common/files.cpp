@@ -21,6 +21,8 @@ bool is_stream(const std::filesystem::path& path) {
   return std::filesystem::is_other(path) || path == "/dev/stdout" || path == "/dev/stderr";
 }
 
+}  // namespace
+
 bool write_all(int descriptor, std::string_view content) {
   while (!content.empty()) {
     const ssize_t written = write(descriptor, content.data(), content.size());
@@ -29,8 +31,6 @@ bool write_all(int descriptor, std::string_view content) {
   }
   return true;
 }
-
-}  // namespace
 
 std::string read_whole_file(const std::filesystem::path& path) {
   std::ifstream file{path, std::ios::binary};
@@ -76,9 +76,11 @@ void check_differs(const std::filesystem::path& path, const std::filesystem::pat
 }
 
 ScratchFile::ScratchFile(std::string_view content) : size_{content.size()} {
-  std::string name = std::filesystem::temp_directory_path() / "looplab-XXXXXX";
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string directory = chosen && *chosen ? chosen : "/tmp";
+  std::string name = directory + "/looplab-XXXXXX";
   descriptor_ = mkostemp(name.data(), O_CLOEXEC);
-  if (descriptor_ < 0) throw failure("create", name, errno);
+  if (descriptor_ < 0) throw failure("create a file in", directory + " (TMPDIR)", errno);
   unlink(name.c_str());
   if (!write_all(descriptor_, content)) {
     const int code = errno;

@@ -8,6 +8,9 @@
 
 namespace looplab {
 
+// Returns false, with errno set, in place of throwing.
+bool write_all(int descriptor, std::string_view content);
+
 std::string read_whole_file(const std::filesystem::path& path);
 
 // A reader, or a crash, finds the old content or the new, and never part of either.

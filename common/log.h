@@ -1,16 +1,27 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
-#include <cstdio>
+#include <algorithm>
+#include <string_view>
+
+// A server's log. A thread of its own does the writing, so a full pipe or a slow disk holds up
+// nobody. Lines that find its queue full are dropped, and the log then says how many.
 
 namespace looplab {
 
-// Writes to standard error. Unlike fmt::print it does not throw if the reader has gone, which
-// must not be the end of a server.
+inline constexpr std::size_t kLongestLogLine = 512;
+
+// From any thread. It neither waits, throws nor allocates, once the first call has started the
+// thread. `descriptor` is standard output or error.
+void log_to(int descriptor, std::string_view line) noexcept;
+
 template <class... Values>
-void log_line(fmt::format_string<Values...> format, Values&&... values) {
-  std::fputs((fmt::format(format, std::forward<Values>(values)...) + '\n').c_str(), stderr);
+void log_line(fmt::format_string<Values...> format, Values&&... values) noexcept {
+  char line[kLongestLogLine];
+  const auto written = fmt::format_to_n(line, sizeof line, format, std::forward<Values>(values)...);
+  log_to(STDERR_FILENO, {line, std::min(written.size, sizeof line)});
 }
 
 }  // namespace looplab

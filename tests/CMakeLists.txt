@@ -36,6 +36,6 @@ function(looplab_program_tests)
 endfunction()
 
 foreach(directory IN ITEMS common server/loop server/http server/monitor workers lessons dashboard
-                           handlers loadtests fuzz)
+                           handlers loadtests cli fuzz)
   add_subdirectory(${directory})
 endforeach()

@@ -44,7 +44,7 @@ Loop::~Loop() {
   stay_awake_.close();
   uv_run(&uv_, UV_RUN_NOWAIT);  // delivers the close callbacks
   if (uv_loop_close(&uv_) != 0) {
-    log_line("looplab: a handle or request outlived its loop");
+    std::fputs("looplab: a handle or request outlived its loop\n", stderr);
     uv_print_all_handles(&uv_, stderr);
     std::abort();
   }

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "cli/command.h"
-
-namespace looplab {
-
-cli::Action define_serve(cli::Flags& flags);
-
-}  // namespace looplab

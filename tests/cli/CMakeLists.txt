@@ -1,0 +1,1 @@
+looplab_program_tests(streams.test.js THREADS)
