@@ -1,6 +1,6 @@
 #include "cli/flags.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/App.hpp>
 
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "common/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/json/serialize.hpp>
 #include <boost/json/stream_parser.hpp>
 
@@ -12,7 +12,7 @@ boost::json::value parse_json(std::string_view text) {
   constexpr std::size_t kMaxDepth = 1024;
   const std::string_view document = without_byte_order_mark(text);
   boost::json::stream_parser parser{{}, {.max_depth = kMaxDepth}};
-  boost::json::error_code error;
+  boost::system::error_code error;
   const std::size_t consumed = parser.write(document.data(), document.size(), error);
   if (!error) parser.finish(error);
   if (!error) return parser.release();

@@ -1,6 +1,6 @@
 #include "handlers/job_runner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace looplab {

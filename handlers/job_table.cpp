@@ -1,6 +1,6 @@
 #include "handlers/job_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "handlers/parameters.h"
 #include "server/http/error.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "handlers/parameters.h"
 #include "handlers/routes.h"

@@ -1,6 +1,6 @@
 #include "handlers/parameters.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/json/value.hpp>
 #include <boost/url/pct_string_view.hpp>
 
@@ -86,7 +86,7 @@ void Parameters::add_json(std::string_view json) {
       add(name, std::string{value.get_string()});
       continue;
     }
-    boost::json::error_code not_whole;
+    boost::system::error_code not_whole;
     Parameter& parameter = add(name, std::to_string(value.to_number<std::int64_t>(not_whole)));
     parameter.is_json_number = true;
     if (not_whole) {

@@ -1,6 +1,6 @@
 #include "lessons/guess.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

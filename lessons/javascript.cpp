@@ -1,6 +1,6 @@
 #include "lessons/javascript.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

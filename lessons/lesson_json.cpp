@@ -1,6 +1,7 @@
 #include "lessons/lesson_json.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "common/json.h"
 #include "lessons/catalogue.h"

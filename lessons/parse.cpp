@@ -1,6 +1,7 @@
 #include "lessons/parse.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <boost/json/value.hpp>
 
 #include <algorithm>
@@ -70,7 +71,7 @@ class Node {
 
   template <class Number>
   Number number(std::string_view field, Number most) const {
-    json::error_code wrong_type;
+    boost::system::error_code wrong_type;
     const json::value* value = find(field);
     const Number number = value ? value->to_number<Number>(wrong_type) : -1;
     if (wrong_type || number < 0 || number > most) {

@@ -1,6 +1,6 @@
 #include "lessons/puzzle.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

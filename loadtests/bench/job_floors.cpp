@@ -2,6 +2,7 @@
 
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 #include <boost/json/basic_parser_impl.hpp>
@@ -46,7 +47,7 @@ void openssl_one_shot() {
 
 void parse_in_one_call(const std::string& document) {
   boost::json::basic_parser<JsonCounter> parser{boost::json::parse_options{}};
-  boost::json::error_code error;
+  boost::system::error_code error;
   parser.write_some(false, document.data(), document.size(), error);
   if (error) throw std::runtime_error{error.message()};
 }

@@ -1,6 +1,6 @@
 #include "loadtests/client/target.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 #include <unistd.h>
 #include <boost/url/authority_view.hpp>

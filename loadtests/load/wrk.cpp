@@ -1,6 +1,6 @@
 #include "loadtests/load/wrk.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/json/value.hpp>
 
 #include "common/json.h"

@@ -1,6 +1,6 @@
 #include "loadtests/measure/probe.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "loadtests/measure/round.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "loadtests/report/comparison_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "loadtests/results/result_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <boost/json/value.hpp>
 
 #include <cmath>
@@ -138,7 +139,7 @@ class Reader {
   template <class T>
   static void read(const json::value& from, const std::string& path, T& value) {
     if constexpr (std::is_arithmetic_v<T>) {
-      json::error_code error;
+      boost::system::error_code error;
       value = from.to_number<T>(error);
       expect(!error && std::isfinite(value) && !std::signbit(value), path, "a number, 0 or more");
     } else if constexpr (std::is_same_v<T, std::string>) {

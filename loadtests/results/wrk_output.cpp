@@ -1,6 +1,6 @@
 #include "loadtests/results/wrk_output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "server/http/framing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/http/error.h"
 

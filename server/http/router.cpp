@@ -1,6 +1,6 @@
 #include "server/http/router.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace looplab::http {
 namespace {

@@ -1,6 +1,6 @@
 #include "server/net/address.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <uv.h>
 
 #include <cstring>

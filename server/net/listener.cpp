@@ -1,6 +1,6 @@
 #include "server/net/listener.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace looplab {
 

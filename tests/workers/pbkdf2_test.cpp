@@ -1,6 +1,7 @@
 #include "workers/jobs/pbkdf2.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 #include <openssl/evp.h>
 

@@ -1,6 +1,7 @@
 #include "workers/jobs/file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "workers/jobs/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/json/basic_parser_impl.hpp>
 
 #include <optional>
@@ -50,7 +50,7 @@ class JsonJob final : public Job {
     if (softener_) chunk = softener_->soften(chunk);
 
     const bool more = chunk_end < input_.size;
-    boost::json::error_code error;
+    boost::system::error_code error;
     const std::size_t consumed = parser_->write_some(more, chunk.data(), chunk.size(), error);
     if (!error && consumed < chunk.size()) error = boost::json::error::extra_data;
     if (!error) return more ? Progress::more : Progress::done;
@@ -71,7 +71,7 @@ class JsonJob final : public Job {
   }
 
  private:
-  JsonError describe(boost::json::error_code error, std::size_t offset) const {
+  JsonError describe(boost::system::error_code error, std::size_t offset) const {
     using Cause = boost::json::error;
     const std::string cause =
         input_.size == 0 ? "the body is empty; send a document, as with curl --data-binary @FILE"

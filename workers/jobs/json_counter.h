@@ -10,7 +10,7 @@ namespace looplab {
 
 // The handler for boost::json::basic_parser, which fixes these names: it counts what goes by.
 struct JsonCounter {
-  using Error = boost::json::error_code;
+  using Error = boost::system::error_code;
   using Text = boost::json::string_view;
 
   static constexpr std::size_t max_object_size = SIZE_MAX;

@@ -1,6 +1,6 @@
 #include "workers/jobs/json_input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace looplab {
 namespace {

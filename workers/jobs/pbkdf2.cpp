@@ -4,6 +4,7 @@
 // deprecated low-level calls reach the bare compression function; only this file uses them.
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include <algorithm>

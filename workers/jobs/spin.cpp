@@ -1,6 +1,6 @@
 #include "workers/jobs/spin.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/cpu_time.h"
 
