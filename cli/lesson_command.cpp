@@ -83,7 +83,7 @@ void print_events(const Events& events) {
 void print_tally(const Tally& tally, int runs) {
   const char* finding = tally.size() > 1 ? "a race" : "always the same order";
   print("\n{} runs, with start-up taking from 0 to 2 ms: {}.\n", runs, finding);
-  for (const Sighting& each : tally) {
+  for (const ObservedOrder& each : tally) {
     print("{:>9} x   {}\n", each.count,
           printable(fmt::format("{}", fmt::join(order_of(each.events), ", "))));
   }
@@ -105,7 +105,7 @@ void print_rules(const Events& events) {
 
 // In a race, every order that was seen is a right answer.
 ExitStatus judge(std::string_view guess, const Tally& tally, void (*write)(std::string_view)) {
-  const auto matches = [&](const Sighting& each) { return !find_mistake(guess, each.events); };
+  const auto matches = [&](const ObservedOrder& each) { return !find_mistake(guess, each.events); };
   if (std::ranges::any_of(tally, matches)) {
     write(fmt::format("\nYour guess is right{}.\n", tally.size() > 1 ? ", some of the time" : ""));
     return ExitStatus::ok;

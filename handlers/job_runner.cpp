@@ -77,7 +77,7 @@ Task<http::Reply> JobRunner::run(std::unique_ptr<Job> job, std::stop_token stop)
   reply.add_header("Server-Timing", fmt::format("queue;dur={:.3f}, run;dur={:.3f}, loop;dur={:.3f}",
                                                 to_ms(timed.started - timed.accepted),
                                                 to_ms(timed.stopped - timed.started),
-                                                to_ms(runtime_.loop.account()->held)));
+                                                to_ms(runtime_.loop.context()->time_on_loop)));
   co_return reply;
 }
 
@@ -85,13 +85,13 @@ void JobRunner::record(const TimedJob& job, const char* outcome) {
   metrics_.queue_wait.add(job.started - job.accepted);
   const bool had_thread = metrics_.threads > 0 && job.thread;
   trace_.add_job({
-      .route = runtime_.loop.account()->route,
+      .route = runtime_.loop.context()->route,
       .outcome = outcome,
       .track = had_thread ? trace_.track_of(*job.thread, mode_.name) : monitor::Trace::kLoopTrack,
       .accepted = job.accepted,
       .started = job.started,
       .stopped = job.stopped,
-      .handed_back = runtime_.loop.settle(),
+      .handed_back = runtime_.loop.update_time(),
   });
 }
 

@@ -15,7 +15,7 @@ class JobRunner {
 
   std::optional<http::Reply> refusal_if_full();
 
-  // Call it on the account of the request that the job belongs to.
+  // Call it on the context of the request that the job belongs to.
   Task<http::Reply> run(std::unique_ptr<Job> job, std::stop_token stop);
 
  private:

@@ -51,7 +51,7 @@ std::unique_ptr<Job> pbkdf2(const Request& request, const JobResources& /*resour
 
 std::unique_ptr<Job> json(const Request& request, const JobResources& resources) {
   if (request.method == "POST" || request.method == "PUT") {
-    Parameters{}.add_form(request.query());
+    reject_any_query(request);
     return make_json_job(json_from_blocks(request.body.blocks()), resources.max_json_depth);
   }
 

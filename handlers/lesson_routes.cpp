@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMaxProgramSize = 2 * http::kMiB;
 
 lessons::Lesson lesson_asked_for(const http::Request& request) {
-  Parameters{}.add_form(request.query());
+  reject_any_query(request);
   if (request.method == "POST") return {.program = lessons::parse_program(request.body.joined())};
   if (const auto* lesson = lessons::find_built_in(request.last_segment())) return *lesson;
   throw http::Error{404, fmt::format("no such lesson; there are: {}", lessons::built_in_names())};

@@ -147,4 +147,6 @@ std::string Parameters::known_names() const {
   return names;
 }
 
+void reject_any_query(const http::Request& request) { Parameters{}.add_form(request.query()); }
+
 }  // namespace looplab

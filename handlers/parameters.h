@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "server/http/request.h"
+
 namespace looplab {
 
 // A request's named values. Whatever is unknown, repeated or out of range throws a 400 and is
@@ -38,5 +40,8 @@ class Parameters {
 
   std::vector<Parameter> parameters_;
 };
+
+// For a request that takes no parameters: throws a 400 if it has one.
+void reject_any_query(const http::Request& request);
 
 }  // namespace looplab

@@ -20,7 +20,7 @@ std::optional<std::string_view> after(std::string_view guess, std::string_view t
   return std::nullopt;
 }
 
-std::string whereabouts(const Event& event) {
+std::string describe_location(const Event& event) {
   std::string place = event.phase == Phase::entry
                           ? "during the entry"
                           : fmt::format("in the {} phase", name_of(event.phase));
@@ -41,7 +41,7 @@ std::string explain(std::string_view guess, const Events& events, std::size_t pl
                        trimmed(guess.substr(0, guess.find(','))));
   }
   return fmt::format("{}, not '{}'. It runs {}; '{}' runs later, {}. {}", opening, meant->log->text,
-                     whereabouts(actual), meant->log->text, whereabouts(*meant),
+                     describe_location(actual), meant->log->text, describe_location(*meant),
                      rule_between(actual, *meant));
 }
 

@@ -49,7 +49,7 @@ std::string to_json(const Lesson& lesson, const Tally& tally) {
   }
   if (tally.size() > 1 || tally.front().count > 1) {
     std::vector<std::string> items;
-    for (const Sighting& each : tally) {
+    for (const ObservedOrder& each : tally) {
       items.push_back(
           fmt::format(R"({{"count": {}, "order": {}}})", each.count, order_json(each.events)));
     }

@@ -172,15 +172,15 @@ Tally run_repeatedly(const Program& program, int runs, const std::stop_token& st
   for (int run = 0; run < runs; ++run) {
     const Duration start_up = 1us * (run * 1237 % 2000);  // strides over the range evenly
     Events events = Run{stop}.perform(program, start_up);
-    const auto seen = std::ranges::find(tally, order_of(events),
-                                        [](const Sighting& each) { return order_of(each.events); });
+    const auto seen = std::ranges::find(
+        tally, order_of(events), [](const ObservedOrder& each) { return order_of(each.events); });
     if (seen == tally.end()) {
       tally.push_back({std::move(events), 1});
     } else {
       ++seen->count;
     }
   }
-  std::ranges::stable_sort(tally, std::greater{}, &Sighting::count);
+  std::ranges::stable_sort(tally, std::greater{}, &ObservedOrder::count);
   return tally;
 }
 

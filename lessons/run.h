@@ -22,11 +22,11 @@ struct Event {
 using Events = std::vector<Event>;
 
 // Each order seen, the commonest first, with the first run that gave it.
-struct Sighting {
+struct ObservedOrder {
   Events events;
   int count;
 };
-using Tally = std::vector<Sighting>;
+using Tally = std::vector<ObservedOrder>;
 
 struct PoolBusy : std::runtime_error {
   using std::runtime_error::runtime_error;

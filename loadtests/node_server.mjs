@@ -1,4 +1,4 @@
-// A small Node server with looplab's PBKDF2 routes: its peer in benchmarks, and a patient to
+// A small Node server with looplab's PBKDF2 routes: its peer in benchmarks, and a server to
 // practise on. /login does the same work in the mode that --login names.
 //
 //   node node_server.mjs [--port 3000] [--login sync|pool|worker]

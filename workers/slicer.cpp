@@ -17,7 +17,7 @@ void Slicer::schedule() {
 
 // The job at the front gets the whole budget. If it needs less, the next turn just comes sooner.
 void Slicer::start_turn() {
-  loop_.work_for(nullptr);  // the immediate serves the line, not whoever happened to queue it
+  loop_.switch_context(nullptr);  // the immediate serves the line, not whoever happened to queue it
   scheduled_ = false;
   std::erase_if(line_, [](const Waiter& waiter) {
     if (waiter.stop.stop_requested()) waiter.turn->resolve();

@@ -1,1 +1,1 @@
-looplab_layer(measure SOURCES machine.cpp metronome.cpp probe.cpp round.cpp USES load)
+looplab_layer(measure SOURCES machine.cpp ticker.cpp probe.cpp round.cpp USES load)

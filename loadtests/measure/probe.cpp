@@ -80,10 +80,10 @@ Task<> Probe::open_connections(std::size_t spare) {
 }
 
 void Probe::start(Instant first, Duration period, std::size_t count) {
-  metronome_.emplace(loop_, first, period, count, [this](Instant due) { on_beat(due); });
+  ticker_.emplace(loop_, first, period, count, [this](Instant due) { on_tick(due); });
 }
 
-void Probe::on_beat(Instant due) {
+void Probe::on_tick(Instant due) {
   records_.push_back({.due = due, .sent = Clock::now()});
   ++unanswered_;
   send(records_.size() - 1);

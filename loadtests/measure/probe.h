@@ -6,7 +6,7 @@
 
 #include "loadtests/client/probe_connection.h"
 #include "loadtests/client/target.h"
-#include "loadtests/measure/metronome.h"
+#include "loadtests/measure/ticker.h"
 #include "loadtests/results/result.h"
 #include "server/loop/task.h"
 
@@ -28,7 +28,7 @@ class Probe {
   Task<> open_connections(std::size_t spare);
 
   void start(Instant first, Duration period, std::size_t count);
-  bool has_sent_all() const { return metronome_->has_finished(); }
+  bool has_sent_all() const { return ticker_->has_finished(); }
   bool has_all_answers() const { return has_sent_all() && unanswered_ == 0; }
 
   // Probes that are still unanswered count as failed, with the time that they have waited.
@@ -42,7 +42,7 @@ class Probe {
     int status = 0;
   };
 
-  void on_beat(Instant due);
+  void on_tick(Instant due);
   void send(std::size_t index);
   ProbeConnection* next_open_connection();
   ProbeConnection& connect();
@@ -54,7 +54,7 @@ class Probe {
   std::string closing_request_;
   std::list<ProbeConnection> connections_;  // the least recently used first
   std::size_t connections_wanted_ = 0;
-  std::optional<Metronome> metronome_;
+  std::optional<Ticker> ticker_;
   std::vector<Record> records_;
   std::size_t unanswered_ = 0;
   std::size_t on_new_connections_ = 0;

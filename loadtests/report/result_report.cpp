@@ -154,7 +154,7 @@ ResultReport demo_report(const Result& result) {
       fmt::format("With the job on the loop, health p99 was {}: {} the {} with the same job on "
                   "worker threads.",
                   p99("sync"), times(sync.health.p99_ms / worker.health.p99_ms), p99("worker")),
-      fmt::format("Awaiting between steps (microtask) left it at {}; giving way to I/O between "
+      fmt::format("Awaiting between steps (microtask) left it at {}; yielding to I/O between "
                   "them (sliced) made it {}.",
                   p99("microtask"), p99("sliced")),
       fmt::format("In libuv's shared pool it was {}, while /ready, whose file read shares that "

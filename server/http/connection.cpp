@@ -71,8 +71,8 @@ void Connection::serve_backlog() {
 
 // Answers the requests in `input` for as long as it can, and leaves the rest there.
 void Connection::serve(std::string_view& input) {
-  if (account_) context_.loop.work_for(account_);
-  const Instant slice_end = context_.loop.settled_at() + kPipelineSlice;
+  if (account_) context_.loop.switch_context(account_);
+  const Instant slice_end = context_.loop.now() + kPipelineSlice;
   try {
     while (state_ == State::reading && !is_giving_way_ && !socket_.congested()) {
       const RequestReader::Event event = reader_.read(input);
@@ -82,7 +82,7 @@ void Connection::serve(std::string_view& input) {
         continue;
       }
       dispatch();
-      if (!input.empty() && context_.loop.settled_at() > slice_end) give_way();
+      if (!input.empty() && context_.loop.now() > slice_end) give_way();
     }
   } catch (const Error& error) {
     refuse(error_reply(error.status, error.what()));
@@ -103,8 +103,8 @@ void Connection::give_way() {
 void Connection::admit_body() {
   const Request& request = reader_.request();
   const Route& route = context_.router.find(request.path());
-  account_ = std::make_shared<Account>(Account{route.path.c_str()});
-  context_.loop.work_for(account_);
+  account_ = std::make_shared<RequestContext>(RequestContext{route.path.c_str()});
+  context_.loop.switch_context(account_);
   reader_.limit_body(route.max_body);
 
   const bool waits_for_go_ahead = !request.is_http_1_0 && request.headers.count("expect") > 0;
@@ -127,15 +127,16 @@ void Connection::dispatch() {
   std::optional<Reply> reply = refusal_of(request, route, context_);
 
   if (reply || route.reply_now) {
-    loop.work_for(route.account);
-    const Instant began = loop.settled_at();
+    loop.switch_context(route.account);
+    const Instant began = loop.now();
     if (!reply) reply = call_quick_handler(route, request);
     queue_reply(*reply, ReplyFraming::of(request));
-    const Duration took = loop.settle() - began;
+    const Duration took = loop.update_time() - began;
     if (context_.on_reply) context_.on_reply(route.path.c_str(), reply->status, took);
   } else {
     flush();  // the handler may block, and earlier replies must not wait for it
-    loop.work_for(account_ ? account_ : std::make_shared<Account>(Account{route.path.c_str()}));
+    loop.switch_context(
+        account_ ? account_ : std::make_shared<RequestContext>(RequestContext{route.path.c_str()}));
     state_ = State::handling;
     stop_ = {};
     run_handler(context_, weak_from_this(), route, std::move(request), stop_.get_token());
@@ -149,7 +150,7 @@ void Connection::dispatch() {
 Task<> Connection::run_handler(Context& context, std::weak_ptr<Connection> client,
                                const Route& route, Request request, std::stop_token stop) {
   ++context.handlers_running;
-  const Instant began = context.loop.settle();
+  const Instant began = context.loop.update_time();
   Reply reply;
   try {
     reply = co_await route.reply_later(request, stop);
@@ -163,7 +164,7 @@ Task<> Connection::run_handler(Context& context, std::weak_ptr<Connection> clien
   if (client_waits) connection->finish_handler(reply, ReplyFraming::of(request));
   if (context.on_reply) {
     context.on_reply(route.path.c_str(), client_waits ? reply.status : kClientGone,
-                     context.loop.settle() - began);
+                     context.loop.update_time() - began);
   }
 }
 
@@ -172,7 +173,7 @@ void Connection::finish_handler(const Reply& reply, ReplyFraming framing) {
   stop_ = std::stop_source{std::nostopstate};
   queue_reply(reply, framing);
   flush();
-  context_.loop.settle();  // the handler may have blocked, and the next wait starts only now
+  context_.loop.update_time();  // the handler may have blocked, and the next wait starts only now
   if (!backlog_.empty()) give_way();
   wait_for_what_is_next();
 }

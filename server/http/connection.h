@@ -61,8 +61,8 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   State state_ = State::reading;
   bool is_giving_way_ = false;  // there is more to read or serve, but others get a turn first
   bool client_finished_ = false;
-  std::string backlog_;               // input that came while the connection was not ready for it
-  std::shared_ptr<Account> account_;  // of the request whose body is arriving
+  std::string backlog_;  // input that came while the connection was not ready for it
+  std::shared_ptr<RequestContext> account_;  // of the request whose body is arriving
   std::stop_source stop_{std::nostopstate};
   std::optional<TimerId> hang_up_watch_;
 };

@@ -13,13 +13,13 @@ constexpr Duration kSweepSlice = 500us;
 
 ConnectionTable::Place ConnectionTable::add(std::shared_ptr<Connection> connection) {
   std::list<Entry>& idle = line(Wait::request);
-  return idle.insert(idle.end(), {std::move(connection), Wait::request, loop_.settle()});
+  return idle.insert(idle.end(), {std::move(connection), Wait::request, loop_.update_time()});
 }
 
 void ConnectionTable::start_waiting(Place place, Wait wait) {
   line(wait).splice(line(wait).end(), line(place->wait), place);
   place->wait = wait;
-  place->since = loop_.settled_at();
+  place->since = loop_.now();
 }
 
 void ConnectionTable::remove(Place place) { line(place->wait).erase(place); }
@@ -49,7 +49,7 @@ void ConnectionTable::close_longest_waiting() {
 
 bool ConnectionTable::enforce_limits() {
   cap_unsent_bytes();
-  const Instant give_way_at = loop_.settle() + kSweepSlice;
+  const Instant give_way_at = loop_.update_time() + kSweepSlice;
   return expire(Wait::head, limits_.head_timeout, give_way_at) &&
          expire(Wait::body, limits_.body_timeout, give_way_at) &&
          expire(Wait::client_to_read, limits_.body_timeout, give_way_at) &&
@@ -58,9 +58,9 @@ bool ConnectionTable::enforce_limits() {
 }
 
 bool ConnectionTable::expire(Wait wait, Duration allowed, Instant give_way_at) {
-  const Instant cutoff = loop_.settled_at() - allowed;
+  const Instant cutoff = loop_.now() - allowed;
   for (auto next = line(wait).begin(); next != line(wait).end() && next->since <= cutoff;) {
-    if (loop_.settle() > give_way_at) return false;
+    if (loop_.update_time() > give_way_at) return false;
     (next++)->connection->time_out();
   }
   return true;

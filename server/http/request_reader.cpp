@@ -99,8 +99,8 @@ RequestReader::Event RequestReader::read(std::string_view& input) {
 
   lines_.check(limits_.max_head);
   if (status != HPE_OK && status != HPE_PAUSED) {
-    const char* mend = status == HPE_INVALID_URL ? "; percent-encode the URL" : "";
-    throw Error{400, fmt::format("malformed HTTP: {}{}", llhttp_get_error_reason(&parser_), mend)};
+    const char* fix = status == HPE_INVALID_URL ? "; percent-encode the URL" : "";
+    throw Error{400, fmt::format("malformed HTTP: {}{}", llhttp_get_error_reason(&parser_), fix)};
   }
   llhttp_resume(&parser_);
   if (head_complete_ && !had_head) finish_head();

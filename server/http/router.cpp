@@ -14,7 +14,7 @@ bool matches(std::string_view pattern, std::string_view path) {
 }
 
 void open_account(Route& route) {
-  route.account = std::make_shared<Account>(Account{route.path.c_str()});
+  route.account = std::make_shared<RequestContext>(RequestContext{route.path.c_str()});
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ struct Route {
   bool burns_cpu = false;  // and so is refused to pages on other sites
   std::size_t max_body = SIZE_MAX;
 
-  std::shared_ptr<Account> account;  // set by the router; shared by the route's quick requests
+  std::shared_ptr<RequestContext>
+      account;  // set by the router; shared by the route's quick requests
 };
 
 class Router {

@@ -1,4 +1,4 @@
 looplab_layer(loop
-              SOURCES courtesy.cpp inbox.cpp loop.cpp shared_pool.cpp timer_lists.cpp
+              SOURCES yield_budget.cpp inbox.cpp loop.cpp shared_pool.cpp timer_lists.cpp
               USES common
               LIBRARIES PkgConfig::libuv)

@@ -8,7 +8,7 @@
 namespace looplab {
 
 // One event to await, like a JavaScript promise of nothing: some callback calls `resolve`, once,
-// and the waiter goes on in a microtask, on its own account. It lives in the waiter's frame.
+// and the waiter goes on in a microtask, on its own context. It lives in the waiter's frame.
 class Promise {
  public:
   Promise() = default;
@@ -23,7 +23,7 @@ class Promise {
   auto operator co_await() {
     struct Awaiter : std::suspend_always {
       void await_suspend(std::coroutine_handle<> waiter) const {
-        promise->waiter_ = {waiter, Loop::current().account()};
+        promise->waiter_ = {waiter, Loop::current().context()};
         if (promise->resolved_) promise->resolve();
       }
       Promise* promise;

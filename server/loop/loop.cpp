@@ -61,22 +61,22 @@ void Loop::run(const Callback& entry) {
 
 // Ticks and microtasks
 
-void Loop::next_tick(Callback callback) { ticks_.push_back({std::move(callback), account_}); }
+void Loop::next_tick(Callback callback) { ticks_.push_back({std::move(callback), context_}); }
 
-void Loop::queue_microtask(Callback callback) { queue_microtask({std::move(callback), account_}); }
+void Loop::queue_microtask(Callback callback) { queue_microtask({std::move(callback), context_}); }
 
 void Loop::queue_microtask(QueuedCallback callback) { microtasks_.push_back(std::move(callback)); }
 
-void Loop::begin_callback(Phase phase, std::shared_ptr<Account> account) {
+void Loop::begin_callback(Phase phase, std::shared_ptr<RequestContext> context) {
   if (phase == Phase::poll && ++io_callbacks_this_turn_ > kEventsPerPoll) end_turn();
   if (!in_turn_) {
     in_turn_ = true;
-    settled_at_ = Clock::now();
-    if (observer_) observer_->turn_began(settled_at_);
+    now_ = Clock::now();
+    if (observer_) observer_->turn_began(now_);
   }
   phase_ = phase;
   queue_ = Queue::callback;
-  work_for(std::move(account));
+  switch_context(std::move(context));
 }
 
 void Loop::end_callback() {
@@ -84,8 +84,8 @@ void Loop::end_callback() {
     drain(Queue::tick, ticks_);
     drain(Queue::microtask, microtasks_);
   }
-  settle();
-  account_ = nullptr;
+  update_time();
+  context_ = nullptr;
 }
 
 // Runs callbacks queued meanwhile too, which is how either queue can starve the loop.
@@ -94,7 +94,7 @@ void Loop::drain(Queue name, std::deque<QueuedCallback>& queue) {
   while (!queue.empty()) {
     QueuedCallback next = std::move(queue.front());
     queue.pop_front();
-    work_for(std::move(next.account));
+    switch_context(std::move(next.context));
     try {
       next.run();
     } catch (...) {
@@ -112,7 +112,7 @@ void Loop::report_uncaught(const std::exception_ptr& error) {
 }
 
 void enter_close_phase(uv_loop_t* loop, const QueuedCallback& callback) {
-  owner_of<Loop>(loop)->enter(Phase::close, callback.account, callback.run);
+  owner_of<Loop>(loop)->enter(Phase::close, callback.context, callback.run);
 }
 
 // Timers
@@ -133,7 +133,7 @@ void Loop::clear_timer(TimerId id) {
 TimerId Loop::add_timer(Duration delay, bool repeats, Callback callback) {
   uv_update_time(&uv_);  // or a timer set after a block would fire early
   const auto delay_ms = std::max<std::int64_t>(delay / 1ms, 1);
-  const TimerId id = timers_.add(delay_ms, uv_now(&uv_), repeats, {std::move(callback), account_});
+  const TimerId id = timers_.add(delay_ms, uv_now(&uv_), repeats, {std::move(callback), context_});
   arm_timer();
   return id;
 }
@@ -156,7 +156,7 @@ void Loop::run_timers() {
   uv_update_time(&uv_);
   const std::uint64_t phase_began = uv_now(&uv_);  // timers due after this wait for the next turn
   while (auto timer = timers_.take_due(phase_began, uv_now(&uv_))) {
-    enter(Phase::timers, std::move(timer->account), timer->run);
+    enter(Phase::timers, std::move(timer->context), timer->run);
     uv_update_time(&uv_);
   }
   arm_timer();
@@ -166,7 +166,7 @@ void Loop::run_timers() {
 
 ImmediateId Loop::set_immediate(Callback callback) {
   const ImmediateId id{++immediates_queued_};
-  immediates_.emplace(id, QueuedCallback{std::move(callback), account_});
+  immediates_.emplace(id, QueuedCallback{std::move(callback), context_});
   uv_idle_start(stay_awake_.get(), [](uv_idle_t*) {});
   return id;
 }
@@ -177,30 +177,30 @@ void Loop::run_immediates() {
   const ImmediateId last{immediates_queued_};  // those queued from here on wait for the next turn
   while (!immediates_.empty() && immediates_.begin()->first <= last) {
     QueuedCallback next = std::move(immediates_.extract(immediates_.begin()).mapped());
-    enter(Phase::check, std::move(next.account), next.run);
+    enter(Phase::check, std::move(next.context), next.run);
   }
   if (immediates_.empty()) uv_idle_stop(stay_awake_.get());
 }
 
 // Accounting
 
-void Loop::work_for(std::shared_ptr<Account> account) {
-  if (account_ == account) return;
-  if (account_) settle();
-  account_ = std::move(account);
-  if (account_ && observer_) observer_->working_for(account_->route);
+void Loop::switch_context(std::shared_ptr<RequestContext> context) {
+  if (context_ == context) return;
+  if (context_) update_time();
+  context_ = std::move(context);
+  if (context_ && observer_) observer_->route_began(context_->route);
 }
 
-Instant Loop::settle() {
-  const Instant from = std::exchange(settled_at_, Clock::now());
-  if (account_) account_->held += settled_at_ - from;
-  if (observer_) observer_->time_spent(account_ ? account_->route : nullptr, from, settled_at_);
-  return settled_at_;
+Instant Loop::update_time() {
+  const Instant from = std::exchange(now_, Clock::now());
+  if (context_) context_->time_on_loop += now_ - from;
+  if (observer_) observer_->time_spent(context_ ? context_->route : nullptr, from, now_);
+  return now_;
 }
 
 void Loop::end_turn() {
   io_callbacks_this_turn_ = 0;
-  if (std::exchange(in_turn_, false) && observer_) observer_->turn_ended(settled_at_);
+  if (std::exchange(in_turn_, false) && observer_) observer_->turn_ended(now_);
 }
 
 }  // namespace looplab

@@ -26,7 +26,7 @@ enum class ImmediateId : std::uint64_t {};
 class TurnObserver {
  public:
   virtual void turn_began(Instant at) = 0;
-  virtual void working_for(const char* route) = 0;
+  virtual void route_began(const char* route) = 0;
   virtual void time_spent(const char* route, Instant from, Instant to) = 0;  // `route` may be null
   virtual void turn_ended(Instant at) = 0;
 
@@ -61,10 +61,10 @@ class Loop {
   void clear_immediate(ImmediateId id);
 
   // Every libuv callback comes in through here. It runs `callback`, keeps exceptions out of
-  // libuv, drains ticks and microtasks, and charges the time to `account`.
+  // libuv, drains ticks and microtasks, and charges the time to `context`.
   template <class Function>
-  void enter(Phase phase, std::shared_ptr<Account> account, Function&& callback) {
-    begin_callback(phase, std::move(account));
+  void enter(Phase phase, std::shared_ptr<RequestContext> context, Function&& callback) {
+    begin_callback(phase, std::move(context));
     try {
       callback();
     } catch (...) {
@@ -73,14 +73,14 @@ class Loop {
     end_callback();
   }
 
-  // Charges time from now on to `account`, and with it any time not yet on an account.
-  void work_for(std::shared_ptr<Account> account);
-  const std::shared_ptr<Account>& account() const { return account_; }
+  // Charges time from now on to `context`, and with it any time not yet on an context.
+  void switch_context(std::shared_ptr<RequestContext> context);
+  const std::shared_ptr<RequestContext>& context() const { return context_; }
 
-  // Reads the clock and brings the current account up to date.
-  Instant settle();
+  // Reads the clock and brings the current context up to date.
+  Instant update_time();
   // When the clock was last read: free, and never earlier than the previous callback's end.
-  Instant settled_at() const { return settled_at_; }
+  Instant now() const { return now_; }
 
   Phase phase() const { return phase_; }
   Queue queue() const { return queue_; }
@@ -93,7 +93,7 @@ class Loop {
   uv_loop_t* uv() { return &uv_; }
 
  private:
-  void begin_callback(Phase phase, std::shared_ptr<Account> account);
+  void begin_callback(Phase phase, std::shared_ptr<RequestContext> context);
   void end_callback();
   void drain(Queue name, std::deque<QueuedCallback>& queue);
   void end_turn();
@@ -117,8 +117,8 @@ class Loop {
 
   Phase phase_ = Phase::entry;
   Queue queue_ = Queue::callback;
-  std::shared_ptr<Account> account_;
-  Instant settled_at_ = Clock::now();
+  std::shared_ptr<RequestContext> context_;
+  Instant now_ = Clock::now();
   bool in_turn_ = false;
   int io_callbacks_this_turn_ = 0;
   TurnObserver* observer_ = nullptr;

@@ -24,7 +24,7 @@ struct PoolWork {
 struct FileRead {
   uv_fs_t request;
   std::function<void(ssize_t)> done;
-  std::shared_ptr<Account> account;
+  std::shared_ptr<RequestContext> context;
   std::optional<std::stop_callback<Withdraw>> on_stop;
 };
 
@@ -48,7 +48,7 @@ void on_file_read(uv_fs_t* request) {
   const ssize_t result = request->result;
   read->on_stop.reset();
   uv_fs_req_cleanup(request);
-  owner_of<Loop>(request->loop)->enter(Phase::poll, read->account, [&] { read->done(result); });
+  owner_of<Loop>(request->loop)->enter(Phase::poll, read->context, [&] { read->done(result); });
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ void read_file(Loop& loop, int file, std::span<char> into, const std::stop_token
                std::function<void(ssize_t)> done) {
   auto read = std::make_unique<FileRead>();
   read->done = std::move(done);
-  read->account = loop.account();
+  read->context = loop.context();
   const uv_buf_t buffer = uv_buf_init(into.data(), static_cast<unsigned>(into.size()));
   check_uv(uv_fs_read(loop.uv(), &read->request, file, &buffer, 1, 0, on_file_read),
            "cannot start a file read");

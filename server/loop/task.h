@@ -74,7 +74,7 @@ class Task {
     if (frame_.done()) {
       loop.queue_microtask(waiter);
     } else {
-      frame_.promise().waiter = {waiter, loop.account()};
+      frame_.promise().waiter = {waiter, loop.context()};
     }
   }
 

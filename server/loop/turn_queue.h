@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "server/loop/courtesy.h"
 #include "server/loop/loop.h"
+#include "server/loop/yield_budget.h"
 
 namespace looplab {
 
@@ -21,17 +21,18 @@ class TurnQueue {
  private:
   void schedule() {
     loop_.set_immediate([this] {
-      loop_.work_for(nullptr);  // the immediate serves the queue, not whoever happened to set it
+      loop_.switch_context(
+          nullptr);  // the immediate serves the queue, not whoever happened to set it
       const Callback next = std::move(waiting_.front());
       waiting_.pop_front();
       if (!waiting_.empty()) schedule();
       next();
-      courtesy_.offer_core();  // while the queue is long the loop never sleeps, like a worker
+      yield_budget_.yield_cpu();  // while the queue is long the loop never sleeps, like a worker
     });
   }
 
   Loop& loop_;
-  Courtesy courtesy_;
+  YieldBudget yield_budget_;
   std::deque<Callback> waiting_;
 };
 

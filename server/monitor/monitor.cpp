@@ -18,9 +18,9 @@ void Monitor::watch(Duration stall_threshold) {
 }
 
 Wait Monitor::wait_of_request_on(int socket) {
-  const std::optional<Stall> ongoing = meter_->stall_until(loop_.settled_at());
+  const std::optional<Stall> ongoing = meter_->stall_until(loop_.now());
   // With no stall nearby the answer is known, and costs no system call.
-  if (!ongoing && loop_.settled_at() - stalls.last_ended() > kCatchUpTime) return {};
+  if (!ongoing && loop_.now() - stalls.last_ended() > kCatchUpTime) return {};
   const Wait wait = stalls.wait_since(Clock::now() - time_since_last_data(socket), ongoing);
   return wait.time < kShortestWait ? Wait{} : wait;
 }

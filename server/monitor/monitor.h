@@ -26,7 +26,7 @@ class Monitor final : TurnObserver {
 
  private:
   void turn_began(Instant at) override;
-  void working_for(const char* route) override { meter_->working_for(route); }
+  void route_began(const char* route) override { meter_->route_began(route); }
   void time_spent(const char* route, Instant from, Instant to) override;
   void turn_ended(Instant at) override;
   void record(Stall stall);

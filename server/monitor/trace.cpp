@@ -102,7 +102,7 @@ Task<std::string> Trace::to_json(Loop& loop, std::deque<Stall> stalls, Duration 
     if (stall.ended() >= since) out.span(kStallTrack, "stall", name, stall.began, stall.ended());
   }
 
-  const auto slice_is_over = [&loop] { return Clock::now() - loop.settled_at() > kSlice; };
+  const auto slice_is_over = [&loop] { return Clock::now() - loop.now() > kSlice; };
   for (const Span& span : spans) {
     if (span.to < since) continue;
     out.span(kLoopTrack, "loop", span.route, span.from, span.to);

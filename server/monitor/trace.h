@@ -33,7 +33,7 @@ class Trace {
   int track_of(int thread_id, std::string_view mode);
 
   // What ended within the `last` stretch, as Chrome's trace-event JSON. It works on a copy and
-  // gives way as it goes, because megabytes of text would be a stall of their own.
+  // yields as it goes, because megabytes of text would be a stall of their own.
   Task<std::string> to_json(Loop& loop, std::deque<Stall> stalls, Duration last) const;
 
  private:

@@ -23,10 +23,11 @@ std::optional<Stall> TurnMeter::begin_turn(Instant at) {
   watchdog_.turn_began(at);
   asleep_before_ = watchdog_.time_asleep_in_turns();
 
-  const Watchdog::Absence absences = watchdog_.absences_until(at);
-  const Duration absent = absences.length - std::exchange(absent_before_, absences.length);
-  const Instant ended = std::min(absences.ended, at);
-  const Duration length = std::min(absent, ended - previous_turn_ended_);
+  const Watchdog::Suspension suspensions = watchdog_.suspensions_until(at);
+  const Duration suspended =
+      suspensions.length - std::exchange(suspended_before_, suspensions.length);
+  const Instant ended = std::min(suspensions.ended, at);
+  const Duration length = std::min(suspended, ended - previous_turn_ended_);
   if (length < threshold_) return std::nullopt;
   return Stall{.began = ended - length, .duration = length, .shares = {{nullptr, length, ended}}};
 }
@@ -43,7 +44,7 @@ void TurnMeter::add_time(const char* route, Instant from, Instant to) {
 
 void TurnMeter::end_turn(Instant at) {
   watchdog_.turn_ended();
-  absent_before_ = watchdog_.absences_until(at).length;
+  suspended_before_ = watchdog_.suspensions_until(at).length;
   previous_turn_ended_ = at;
   busy_since_reading_ += at - turn_began_;
   if (busy_since_reading_ >= kBusyTimePerReading || ++turns_since_reading_ == kTurnsPerReading) {
@@ -75,7 +76,7 @@ Duration TurnMeter::time_not_running(Duration wall, Duration cpu, Instant now) {
   const Duration own = std::min(wall, cpu + watchdog_.time_asleep_in_turns() - asleep_before_);
   if (own < threshold_) return wall - own;
   // This work was a stall by itself. Sharing a core only stretched it; a suspension is different.
-  return std::min(wall - own, watchdog_.absences_until(now).length - absent_before_);
+  return std::min(wall - own, watchdog_.suspensions_until(now).length - suspended_before_);
 }
 
 }  // namespace looplab::monitor

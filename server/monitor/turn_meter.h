@@ -14,7 +14,7 @@ class TurnMeter {
 
   // Returns a stall if the process was suspended while the loop slept before this turn.
   std::optional<Stall> begin_turn(Instant at);
-  void working_for(const char* route) { watchdog_.working_for(route); }
+  void route_began(const char* route) { watchdog_.route_began(route); }
   void add_time(const char* route, Instant from, Instant to);
   void end_turn(Instant at);
 
@@ -34,7 +34,7 @@ class TurnMeter {
 
   // The running totals as this turn began.
   Duration asleep_before_{};
-  Duration absent_before_{};
+  Duration suspended_before_{};
 
   // Reading a thread's CPU clock is a system call, so a reading serves several short turns.
   Duration cpu_reading_;

@@ -25,9 +25,9 @@ void Watchdog::turn_began(Instant at) {
   turn_began_.store(at, std::memory_order_relaxed);
 }
 
-Watchdog::Absence Watchdog::absences_until(Instant now) {
+Watchdog::Suspension Watchdog::suspensions_until(Instant now) {
   note_running(now);  // after a suspension, the loop may wake before the watchdog does
-  return {Duration{absent_.load()}, absence_ended_.load()};
+  return {Duration{suspended_.load()}, suspension_ended_.load()};
 }
 
 // The watchdog is due every period, so a much longer silence means that no thread could run.
@@ -35,8 +35,8 @@ void Watchdog::note_running(Instant now) {
   Instant seen = last_seen_running_.load();
   if (now <= seen || !last_seen_running_.compare_exchange_strong(seen, now)) return;
   if (now - seen < 2 * kPeriod) return;
-  absence_ended_ = now;
-  absent_ += (now - seen - kPeriod / 2).count();  // it began somewhere within the first period
+  suspension_ended_ = now;
+  suspended_ += (now - seen - kPeriod / 2).count();  // it began somewhere within the first period
 }
 
 void Watchdog::watch(const std::stop_token& stop) {

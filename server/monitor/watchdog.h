@@ -15,7 +15,7 @@ class Watchdog {
  public:
   static constexpr Duration kPeriod = 10ms;
 
-  struct Absence {
+  struct Suspension {
     Duration length{};
     Instant ended;
   };
@@ -23,12 +23,12 @@ class Watchdog {
   Watchdog();
 
   void turn_began(Instant at);
-  void working_for(const char* route) { route_.store(route, std::memory_order_relaxed); }
+  void route_began(const char* route) { route_.store(route, std::memory_order_relaxed); }
   void turn_ended() { turn_began_.store(kIdle, std::memory_order_relaxed); }
 
   // Running totals. Both are sampled, so they are good to about one period.
   Duration time_asleep_in_turns() const { return asleep_.load(std::memory_order_relaxed); }
-  Absence absences_until(Instant now);
+  Suspension suspensions_until(Instant now);
 
  private:
   static constexpr Instant kIdle = Instant::max();
@@ -42,8 +42,8 @@ class Watchdog {
   std::atomic<const char*> route_ = nullptr;
   std::atomic<Duration> asleep_{};
   std::atomic<Instant> last_seen_running_ = Clock::now();
-  std::atomic<Duration::rep> absent_ = 0;
-  std::atomic<Instant> absence_ended_{};
+  std::atomic<Duration::rep> suspended_ = 0;
+  std::atomic<Instant> suspension_ended_{};
   std::jthread thread_;  // last, so that it starts after the rest and stops before it
 };
 

@@ -19,9 +19,9 @@ Listener::Listener(Loop& loop, const Address& address, std::size_t clients_per_t
     });
   }
   if (status < 0) {
-    const char* mend = status == UV_EADDRINUSE ? "; stop what uses it, or pick another --port" : "";
+    const char* fix = status == UV_EADDRINUSE ? "; stop what uses it, or pick another --port" : "";
     throw std::runtime_error{fmt::format("cannot listen on {}:{}: {}{}", address.host(),
-                                         address.port(), uv_strerror(status), mend)};
+                                         address.port(), uv_strerror(status), fix)};
   }
 }
 

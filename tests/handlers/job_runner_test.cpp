@@ -28,7 +28,7 @@ TEST(JobRunner, AJobThatThrowsGivesOne500AndTheModeGoesOn) {
     JobRunner runner{mode, runtime, 1, metrics, trace};
     std::vector<http::Reply> replies;
     loop.run([&] {
-      loop.work_for(std::make_shared<Account>(Account{"/test"}));
+      loop.switch_context(std::make_shared<RequestContext>(RequestContext{"/test"}));
       run_bad_then_good(runner, replies);
     });
     ASSERT_EQ(replies.size(), 2U) << mode.name;

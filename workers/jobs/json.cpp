@@ -15,11 +15,11 @@ namespace {
 // Boost.JSON refuses two things that JSON.parse accepts: half a surrogate pair ("\ud800") and an
 // exponent that overflows an int. This turns "\uD" into "\u0", and an exponent's digits into
 // zeros. Wherever that happens, even within a string, it changes no count and hides no error.
-class Softener {
+class Normalizer {
  public:
-  std::string_view soften(std::string_view chunk) {
-    softened_ = chunk;
-    for (char& byte : softened_) {
+  std::string_view normalize(std::string_view chunk) {
+    normalized_ = chunk;
+    for (char& byte : normalized_) {
       const bool is_surrogate =
           before_last_ == '\\' && last_ == 'u' && (byte == 'd' || byte == 'D');
       const bool is_digit = byte >= '0' && byte <= '9';
@@ -27,11 +27,11 @@ class Softener {
       if (!is_digit && byte != '+' && byte != '-') after_e_ = byte == 'e' || byte == 'E';
       if (is_surrogate || (is_digit && after_e_)) byte = '0';
     }
-    return softened_;
+    return normalized_;
   }
 
  private:
-  std::string softened_;
+  std::string normalized_;
   char last_ = 0;
   char before_last_ = 0;
   bool after_e_ = false;
@@ -47,17 +47,17 @@ class JsonJob final : public Job {
     std::string_view chunk = input_.chunk(next_chunk_);
     const std::size_t chunk_end = next_chunk_ * JsonInput::kChunkSize + chunk.size();
     if (next_chunk_++ == 0) chunk = without_byte_order_mark(chunk);
-    if (softener_) chunk = softener_->soften(chunk);
+    if (normalizer_) chunk = normalizer_->normalize(chunk);
 
     const bool more = chunk_end < input_.size;
     boost::system::error_code error;
     const std::size_t consumed = parser_->write_some(more, chunk.data(), chunk.size(), error);
     if (!error && consumed < chunk.size()) error = boost::json::error::extra_data;
     if (!error) return more ? Progress::more : Progress::done;
-    if (softener_) throw describe(error, chunk_end - chunk.size() + consumed);
+    if (normalizer_) throw describe(error, chunk_end - chunk.size() + consumed);
 
-    // Softening is slow and rarely needed, so only a refused document starts again with it.
-    softener_.emplace();
+    // Normalizing is slow and rarely needed, so only a refused document starts again with it.
+    normalizer_.emplace();
     next_chunk_ = 0;
     return Progress::more;
   }
@@ -87,7 +87,7 @@ class JsonJob final : public Job {
   const JsonInput input_;
   const boost::json::parse_options options_;
   std::optional<boost::json::basic_parser<JsonCounter>> parser_;
-  std::optional<Softener> softener_;
+  std::optional<Normalizer> normalizer_;
   std::size_t next_chunk_ = 0;
 };
 

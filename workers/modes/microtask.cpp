@@ -3,7 +3,7 @@
 
 namespace looplab {
 
-// Awaits between steps, like `await null`, and so looks polite. But the loop empties the
+// Awaits between steps, like `await null`, and so seems to yield. But the loop empties the
 // microtask queue before it polls again: this blocks exactly as `sync` does.
 Task<Outcome> run_microtask(Runtime& runtime, Job& job, std::stop_token /*stop*/) {
   while (job.step() == Progress::more) {

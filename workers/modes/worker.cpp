@@ -1,4 +1,4 @@
-#include "server/loop/courtesy.h"
+#include "server/loop/yield_budget.h"
 #include "workers/modes/modes.h"
 
 namespace looplab {
@@ -8,9 +8,9 @@ namespace looplab {
 Task<Outcome> run_worker(Runtime& runtime, Job& job, std::stop_token stop) {
   Progress progress = Progress::more;
   const Callback work = [&] {
-    thread_local Courtesy courtesy;
+    thread_local YieldBudget yield_budget;
     while (progress == Progress::more && !stop.stop_requested()) {
-      courtesy.offer_core();
+      yield_budget.yield_cpu();
       progress = job.step();
     }
   };

@@ -116,15 +116,15 @@ TEST_F(LoopTest, AnExceptionDoesNotStopLaterCallbacks) {
   EXPECT_EQ(order, "ab");
 }
 
-TEST_F(LoopTest, CallbacksInheritTheAccountThatQueuedThem) {
-  const auto account = std::make_shared<Account>(Account{"/slow"});
+TEST_F(LoopTest, CallbacksInheritTheContextThatQueuedThem) {
+  const auto context = std::make_shared<RequestContext>(RequestContext{"/slow"});
   loop.run([&] {
-    loop.set_immediate([&] { order += loop.account() ? '?' : 'a'; });
-    loop.work_for(account);
+    loop.set_immediate([&] { order += loop.context() ? '?' : 'a'; });
+    loop.switch_context(context);
     loop.set_immediate([&] { loop.queue_microtask([] { burn_cpu(5ms); }); });
   });
   EXPECT_EQ(order, "a");
-  EXPECT_GE(account->held, 5ms);
+  EXPECT_GE(context->time_on_loop, 5ms);
 }
 
 TEST_F(LoopTest, AnInboxKeepsTheLoopRunningUntilEveryPostHasCome) {

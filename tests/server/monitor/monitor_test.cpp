@@ -19,7 +19,9 @@ class MonitorTest : public testing::Test {
  protected:
   MonitorTest() { monitor.watch(20ms); }
 
-  void work_for(const char* route) { loop.work_for(std::make_shared<Account>(Account{route})); }
+  void switch_context(const char* route) {
+    loop.switch_context(std::make_shared<RequestContext>(RequestContext{route}));
+  }
 
   // A busy machine may add stalls of its own, which blame no route.
   std::vector<Stall> blamed_stalls() const {
@@ -41,7 +43,7 @@ class MonitorTest : public testing::Test {
 
 TEST_F(MonitorTest, SeesAStallBeforeTheFirstPoll) {
   loop.run([&] {
-    work_for(kSlow);
+    switch_context(kSlow);
     burn_cpu(100ms);
   });
   expect_one_stall_on(kSlow);
@@ -52,7 +54,7 @@ TEST_F(MonitorTest, SeesAStallInsideAnIoCallback) {
   Inbox inbox{loop};
   inbox.expect();
   inbox.post([&] {
-    work_for(kSlow);
+    switch_context(kSlow);
     burn_cpu(100ms);
   });
   loop.run();
@@ -66,9 +68,9 @@ TEST_F(MonitorTest, AChainOfMicrotasksIsOneStallOnTheRouteThatQueuedIt) {
     if (--left > 0) loop.queue_microtask(link);
   };
   loop.run([&] {
-    work_for(kSlow);
+    switch_context(kSlow);
     loop.queue_microtask(link);
-    work_for(kOther);
+    switch_context(kOther);
   });
   expect_one_stall_on(kSlow);
 }
@@ -76,10 +78,10 @@ TEST_F(MonitorTest, AChainOfMicrotasksIsOneStallOnTheRouteThatQueuedIt) {
 TEST_F(MonitorTest, ManyShortCallbacksInOneTurnAreOneStallOnTheLargestShare) {
   loop.run([&] {
     for (int i = 0; i < 100; ++i) {
-      work_for(i % 10 == 0 ? kOther : kSlow);
+      switch_context(i % 10 == 0 ? kOther : kSlow);
       loop.set_immediate([] { burn_cpu(2ms); });
     }
-    loop.work_for(nullptr);
+    loop.switch_context(nullptr);
   });
   expect_one_stall_on(kSlow);
 }
@@ -91,7 +93,7 @@ TEST_F(MonitorTest, TheSameWorkOverManyTurnsIsNoStall) {
     if (--left > 0) loop.set_immediate(slice);
   };
   loop.run([&] {
-    work_for(kSlow);
+    switch_context(kSlow);
     slice();
   });
   EXPECT_EQ(blamed_stalls().size(), 0U);
@@ -105,7 +107,7 @@ TEST_F(MonitorTest, ABlockingReadIsBlamedThoughItUsesNoCpu) {
     EXPECT_EQ(write(ends[1], "x", 1), 1);
   }};
   loop.run([&] {
-    work_for(kSlow);
+    switch_context(kSlow);
     char byte = 0;
     EXPECT_EQ(read(ends[0], &byte, 1), 1);
   });

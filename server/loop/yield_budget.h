@@ -4,20 +4,20 @@
 
 namespace looplab {
 
-// Offers a busy thread's core to whoever is waiting for one. With a worker on every core, the
+// Yields a busy thread's core to whoever is waiting for one. With a worker on every core, the
 // loop (and any client on the same machine) would otherwise wait milliseconds for the kernel to
 // take one away. Beside processes that never give a core back, always yielding would starve the
 // worker, so such yields may cost no more time than has been worked.
-class Courtesy {
+class YieldBudget {
  public:
   // Call it between steps.
-  void offer_core();
+  void yield_cpu();
 
  private:
-  static constexpr Duration kMostCredit = 100ms;
+  static constexpr Duration kMaxBudget = 100ms;
 
   Instant working_since_ = Clock::now();
-  Duration credit_ = kMostCredit;  // the start of a burst is when others need the core most
+  Duration budget_ = kMaxBudget;  // the start of a burst is when others need the core most
 };
 
 }  // namespace looplab
