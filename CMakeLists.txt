@@ -36,6 +36,7 @@ add_subdirectory(lessons)
 add_subdirectory(handlers)
 add_subdirectory(loadtests)
 add_subdirectory(cli)
+add_subdirectory(examples)
 
 add_executable(looplab main.cpp)
 target_link_libraries(looplab PRIVATE looplab_cli)

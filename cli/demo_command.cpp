@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "handlers/job_table.h"
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"
@@ -14,8 +15,6 @@ namespace looplab::cli {
 namespace {
 
 using namespace loadtests;
-
-constexpr const char* kRuns[] = {kIdleRun, "sync", "microtask", "sliced", "pool", "worker"};
 
 struct Options {
   std::string job = "pbkdf2";
@@ -75,10 +74,12 @@ Result measure_every_mode(const Options& options, const std::string& query) {
     result.settings["body size"] = fmt::format("{} bytes", body->size());
   }
 
-  for (const std::string name : kRuns) {
+  std::vector<std::string> runs{kIdleRun};
+  for (const Mode& mode : modes()) runs.emplace_back(mode.name);
+  for (const std::string& name : runs) {
     const bool is_idle = name == kIdleRun;
     const std::string path = is_idle ? "/health" : fmt::format("/{}/{}", options.job, name);
-    eprint("[{}/{}] {} for {} s\n", result.runs.size() + 1, std::size(kRuns),
+    eprint("[{}/{}] {} for {} s\n", result.runs.size() + 1, runs.size(),
            is_idle ? "no load" : "wrk on " + path, options.duration.count());
     const DemoServer server;  // a new one each time, so that no work is left over from the last
     const Probing probing{server.at("/health"), server.at("/ready"), options.duration};
@@ -98,7 +99,9 @@ ExitStatus demo(const Options& options) {
   check_can_write(result_path);
 
   const Result result = measure_every_mode(options, query);
-  const ResultReport report = demo_report(result);
+  const ResultReport report =
+      demo_report(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
+                           name_of(run_pool), name_of(run_worker)});
   eprint("\n");
   print("{}", report.to_text());
   write_file_atomically(result_path, to_json(result));

@@ -8,6 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "common/text.h"
+
 namespace looplab::cli {
 namespace {
 
@@ -100,15 +102,10 @@ void Flags::size(const std::string& name, std::size_t& value, const std::string&
 
 void Flags::add_number(const std::string& name, std::int64_t initial, Range range,
                        const std::string& help, const std::function<void(std::int64_t)>& store) {
-  const auto check_and_store = [=](const std::string& given) {
-    const std::string_view text = given;
-    std::int64_t number = 0;
-    const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error != std::errc{} || stop != text.end() || number < range.least || number > range.most) {
-      throw CLI::ValidationError(name, fmt::format("'{}' is not a whole number from {} to {}", text,
-                                                   range.least, range.most));
-    }
-    store(number);
+  const auto check_and_store = [=](const std::string& text) {
+    if (const auto number = parse_integer(text, range.least, range.most)) return store(*number);
+    throw CLI::ValidationError(name, fmt::format("'{}' is not a whole number from {} to {}", text,
+                                                 range.least, range.most));
   };
   app_.add_option_function<std::string>(name, check_and_store, help)
       ->type_name("N")

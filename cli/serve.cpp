@@ -1,6 +1,7 @@
 #include "cli/serve.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <cstdlib>
 
@@ -10,6 +11,7 @@
 #include "common/text.h"
 #include "handlers/routes.h"
 #include "server/http/server.h"
+#include "server/loop/shared_pool.h"
 #include "workers/jobs/file.h"
 
 namespace looplab::cli {
@@ -24,13 +26,13 @@ std::size_t connections_that_fit(const ServeOptions& options) {
         "only {} files may be open, and serving needs more than {}; raise it with ulimit -n",
         descriptors, reserved)};
   }
-  return std::min(options.limits.max_connections, descriptors - reserved);
+  return std::min(options.limits.max_connections.value, descriptors - reserved);
 }
 
 void announce(const Address& address, const ServeOptions& options, std::size_t max_connections) {
   const std::string url = fmt::format("http://{}:{}", address.host(), address.port());
   log_to(STDOUT_FILENO, "looplab is listening on " + url);
-  if (max_connections < options.limits.max_connections) {
+  if (max_connections < options.limits.max_connections.value) {
     log_line("looplab: ulimit -n leaves room for only {} connections", max_connections);
   }
   if (!address.is_loopback()) {
@@ -47,35 +49,53 @@ void announce(const Address& address, const ServeOptions& options, std::size_t m
       url);
 }
 
+void tune_process() {
+  // libuv 1.45 to 1.48 would send file I/O through io_uring, and hide what a full pool does to it.
+  setenv("UV_USE_IO_URING", "0", /*overwrite=*/0);
+  // Give each block of a body a mapping of its own. Left to adapt, glibc would move them to its
+  // heap, and later release hundreds of megabytes inside one unlucky free.
+  mallopt(M_MMAP_THRESHOLD, http::BodyStore::kBlockSize / 2);
+}
+
+http::Server listen(Loop& loop, const http::Router& router, const Address& address,
+                    const http::Limits& limits) {
+  try {
+    return {loop, router, address, limits};
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::address_in_use) throw;
+    throw std::runtime_error{
+        fmt::format("{}; stop what uses it, or pick another --port", error.what())};
+  }
+}
+
 }  // namespace
 
 void serve(const ServeOptions& options) {
-  // libuv 1.45 to 1.48 would send file I/O through io_uring, and hide what a full pool does to it.
-  setenv("UV_USE_IO_URING", "0", /*overwrite=*/0);
+  tune_process();
   http::Limits limits = options.limits;
-  limits.max_connections = connections_that_fit(options);
+  limits.max_connections.value = connections_that_fit(options);
   const Address address = resolve(options.host, options.port).front();
   const ScratchFile file{file_job_content()};
 
   Loop loop;
-  monitor::Monitor monitor{loop};
+  http::Router router;
+  monitor::Monitor monitor{loop, router.names()};
   Runtime runtime{loop, options.workers};
   ThreadPool lesson_threads{loop, options.max_lessons, "lesson"};
-  http::Router router;
-  http::Server server{loop, router, address, limits};
+  http::Server server = listen(loop, router, address, limits);
 
   add_health_routes(router, monitor, file);
   add_job_routes(router, monitor, runtime, {file, options.max_json_depth}, options.max_waiting);
   add_lesson_routes(router, lesson_threads);
   if (!options.without_monitor) {
-    monitor.watch(options.stall_threshold);
-    server.observe([&monitor](const char* route, int status, Duration took) {
-      monitor.metrics.add_request(route, status, took);
-    });
     add_monitor_routes(router, monitor, [&server] {
       return monitor::ServerGauges{server.connection_count(), server.body_bytes_held()};
     });
     add_dashboard_routes(router);
+    monitor.watch(options.stall_threshold);
+    server.observe([&monitor](RouteId route, int status, Duration took) {
+      monitor.metrics.add_request(route, status, took);
+    });
   }
 
   const auto shut_down = [&] {
@@ -84,8 +104,8 @@ void serve(const ServeOptions& options) {
              to_seconds(options.grace));
   };
   const ShutdownSignals signals{loop, server.shutting_down(), shut_down};
-  announce(server.address(), options, limits.max_connections);
-  loop.run();
+  announce(server.address(), options, limits.max_connections.value);
+  loop.run([&] { start_shared_pool(loop); });
 }
 
 }  // namespace looplab::cli

@@ -4,6 +4,16 @@
 #include "cli/serve.h"
 
 namespace looplab::cli {
+namespace {
+
+// So that a refusal tells the operator which flag to change.
+template <class T>
+const char* named(http::Limit<T>& limit, const char* flag) {
+  limit.name = flag;
+  return flag;
+}
+
+}  // namespace
 
 Action define_serve(Flags& flags) {
   const auto options = std::make_shared<ServeOptions>();
@@ -18,15 +28,21 @@ Action define_serve(Flags& flags) {
                  Flags::Zero::allowed);
   flags.toggle("--no-monitor", options->without_monitor, "Serve without measuring the loop");
 
-  flags.size("--max-head", limits.max_head, "Largest request head");
-  flags.duration("--head-timeout", limits.head_timeout, "Time to send a whole head");
-  flags.size("--max-body", limits.max_body, "Largest request body");
-  flags.duration("--body-timeout", limits.body_timeout, "Longest silence in a body or reply");
-  flags.size("--max-bodies", limits.max_bodies, "All bodies held at once");
-  flags.size("--max-unsent", limits.max_unsent, "All replies that clients have not taken");
+  flags.size(named(limits.max_head, "--max-head"), limits.max_head.value, "Largest request head");
+  flags.duration(named(limits.head_timeout, "--head-timeout"), limits.head_timeout.value,
+                 "Time to send a whole head");
+  flags.size(named(limits.max_body, "--max-body"), limits.max_body.value, "Largest request body");
+  flags.duration(named(limits.body_timeout, "--body-timeout"), limits.body_timeout.value,
+                 "Longest silence in a body or reply");
+  flags.size(named(limits.max_bodies, "--max-bodies"), limits.max_bodies.value,
+             "All bodies held at once");
+  flags.size(named(limits.max_unsent, "--max-unsent"), limits.max_unsent.value,
+             "All replies that clients have not taken");
   flags.number("--max-json-depth", options->max_json_depth, {1, 4096}, "Deepest JSON nesting");
-  flags.number("--max-connections", limits.max_connections, {2, 1'000'000}, "Open connections");
-  flags.duration("--idle-timeout", limits.idle_timeout, "How long an idle connection is kept");
+  flags.number(named(limits.max_connections, "--max-connections"), limits.max_connections.value,
+               {2, 1'000'000}, "Open connections");
+  flags.duration(named(limits.idle_timeout, "--idle-timeout"), limits.idle_timeout.value,
+                 "How long an idle connection is kept");
   flags.number("--max-lessons", options->max_lessons, {1, 64}, "Lessons running at once");
 
   return [options] {

@@ -17,6 +17,9 @@ boost::json::value parse_json(std::string_view text) {
   if (!error) parser.finish(error);
   if (!error) return parser.release();
   const std::size_t offset = text.size() - document.size() + consumed;
+  if (const auto cause = wrong_encoding(text)) {
+    throw JsonError{fmt::format("not valid JSON: {}", *cause), offset};
+  }
   if (error == boost::json::error::too_deep) {
     throw JsonError{fmt::format("the JSON nests deeper than the limit of {}", kMaxDepth), offset};
   }

@@ -1,6 +1,7 @@
 #include "common/text.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace looplab {
 
@@ -23,6 +24,28 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     start = end + 1;
   }
   return parts;
+}
+
+bool is_token_character(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+         std::string_view{"!#$%&'*+-.^_`|~"}.find(letter) != std::string_view::npos;
+}
+
+std::optional<std::string_view> wrong_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\x1F\x8B")) return "it is compressed with gzip; decompress it first";
+  const bool starts_with_wide_letter = bytes.size() > 1 && (bytes[0] == 0) != (bytes[1] == 0);
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") || starts_with_wide_letter) {
+    return "it is in UTF-16; save it as UTF-8";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t least,
+                                          std::int64_t most) {
+  std::int64_t number = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || stop != text.end() || number < least || number > most) return {};
+  return number;
 }
 
 std::string printable(std::string_view text) {

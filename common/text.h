@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,16 @@ inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 std::string_view without_byte_order_mark(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Whether HTTP allows it in a method or a header's name.
+bool is_token_character(char letter);
+
+// For the message that refuses `bytes`: says so if they are UTF-16 or gzip rather than UTF-8 text.
+std::optional<std::string_view> wrong_encoding(std::string_view bytes);
+
+// The number, if `text` is one from `least` to `most` and nothing else.
+std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t least,
+                                          std::int64_t most);
 
 // Makes someone else's text safe for a terminal: each control character becomes a space.
 std::string printable(std::string_view text);

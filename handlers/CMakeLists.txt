@@ -1,5 +1,5 @@
 looplab_layer(handlers
-              SOURCES dashboard_routes.cpp health_routes.cpp job_routes.cpp job_runner.cpp
+              SOURCES dashboard_routes.cpp health_routes.cpp job_routes.cpp
                       job_table.cpp lesson_routes.cpp monitor_routes.cpp parameters.cpp
               USES http monitor workers lessons
               LIBRARIES Boost::url)

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "embedded/dashboard_files.h"
@@ -6,11 +8,28 @@
 namespace looplab {
 namespace {
 
-http::Reply file_reply(std::string_view name) {
+std::string_view content_of(std::string_view name) {
   const auto files = embedded::dashboard_files();
   const auto file = std::ranges::find(files, name, &embedded::File::name);
-  if (file == files.end()) return http::error_reply(404, "the dashboard has no such file");
-  http::Reply reply{.body = std::string{file->content},
+  if (file == files.end()) throw http::Error{404, "the dashboard has no such file"};
+  return file->content;
+}
+
+std::string page_with_modes() {
+  constexpr std::string_view kMarker = "<!-- modes -->";
+  std::string choices;
+  for (const Mode& mode : modes()) {
+    choices += fmt::format(R"(<label class="mode"><input type="radio" name="mode" value="{0}"{1}> )"
+                           "<b>{0}</b> <span>{2}</span></label>\n",
+                           mode.name, choices.empty() ? " checked" : "", mode.summary);
+  }
+  std::string page{content_of("index.html")};
+  return page.replace(page.find(kMarker), kMarker.size(), choices);
+}
+
+http::Reply file_reply(std::string_view name) {
+  static const std::string page = page_with_modes();
+  http::Reply reply{.constant_body = name == "index.html" ? page : content_of(name),
                     .content_type = name.ends_with(".js")    ? "text/javascript; charset=utf-8"
                                     : name.ends_with(".css") ? "text/css; charset=utf-8"
                                                              : "text/html; charset=utf-8"};

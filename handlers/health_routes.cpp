@@ -10,14 +10,15 @@ namespace looplab {
 namespace {
 
 http::Reply health(monitor::Monitor& monitor, const http::Request& request) {
-  if (!monitor.is_watching()) return {.body = "{\"status\": \"ok\"}\n"};
+  if (!monitor.is_watching()) return {.constant_body = "{\"status\": \"ok\"}\n"};
   const monitor::Wait wait = monitor.wait_of_request_on(request.socket);
   // Nearly every reply is this one, and formatting it would cost more than the measuring does.
   if (wait.time == 0ms) {
-    return {.body = "{\"status\": \"ok\", \"waited_ms\": 0, \"blocked_by\": null}\n"};
+    return {.constant_body = "{\"status\": \"ok\", \"waited_ms\": 0, \"blocked_by\": null}\n"};
   }
-  return {.body = fmt::format("{{\"status\": \"ok\", \"waited_ms\": {:.0f}, \"blocked_by\": {}}}\n",
-                              to_ms(wait.time), monitor::route_json(wait.blocked_by))};
+  return {.body =
+              fmt::format("{{\"status\": \"ok\", \"waited_ms\": {:.0f}, \"blocked_by\": {}}}\n",
+                          to_ms(wait.time), monitor::blame_json(wait.blocked_by, monitor.names))};
 }
 
 // File I/O goes through the shared pool, so this waits behind whatever fills it.

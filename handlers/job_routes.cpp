@@ -1,32 +1,60 @@
 #include <fmt/format.h>
 
-#include "handlers/job_runner.h"
 #include "handlers/routes.h"
+#include "workers/job_runner.h"
 
 namespace looplab {
+namespace {
+
+http::Reply reply_to(const Job& job, const JobReport& report) {
+  try {
+    if (report.error) std::rethrow_exception(report.error);
+  } catch (...) {
+    return http::reply_to_current_exception();
+  }
+  if (report.outcome == Outcome::finished) return {.body = job.result() + '\n'};
+  // A client that has gone reads no reply, so only a shutdown is worth explaining.
+  return http::error_reply(503, "the server shut down before this job ended (--grace)");
+}
+
+Task<http::Reply> run_job(JobRunner& runner, std::unique_ptr<Job> job, std::stop_token stop) {
+  const JobReport report = co_await runner.run(*job, stop);
+  http::Reply reply = reply_to(*job, report);
+  reply.add_header("Server-Timing", fmt::format("queue;dur={:.3f}, run;dur={:.3f}, loop;dur={:.3f}",
+                                                to_ms(report.queued), to_ms(report.ran),
+                                                to_ms(Loop::current().context()->time_on_loop)));
+  co_return reply;
+}
+
+}  // namespace
 
 void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& runtime,
                     const JobResources& resources, std::size_t max_waiting) {
   for (const Mode& mode : modes()) {
     const auto runner = std::make_shared<JobRunner>(mode, runtime, max_waiting,
                                                     monitor.metrics.mode(mode.name), monitor.trace);
+    const auto refusal = [runner, &mode, max_waiting]() -> std::optional<http::Reply> {
+      if (runner->admit()) return std::nullopt;
+      return http::error_reply(
+          503, fmt::format("the {} queue is full at {} jobs (--queue); try again shortly",
+                           mode.name, max_waiting));
+    };
     for (const JobKind& kind : job_kinds()) {
-      const http::Route& route = router.add({
+      const auto handler = [runner, &kind, resources](const http::Request& request,
+                                                      std::stop_token stop) {
+        if (kind.method == "GET" && request.body.size() > 0) {
+          throw http::Error{400, "a GET's body is not read; use the query, or POST"};
+        }
+        return run_job(*runner, kind.make(request, resources), std::move(stop));
+      };
+      router.add({
+          .method = kind.method,
           .path = fmt::format("/{}/{}", kind.name, mode.name),
-          .reply_later =
-              [runner, &kind, resources](const http::Request& request, std::stop_token stop) {
-                if (request.body.size() > 0 &&
-                    (request.method == "GET" || request.method == "HEAD")) {
-                  throw http::Error{400, "a GET's body is not read; use the query, or POST"};
-                }
-                return runner->run(kind.make(request, resources), std::move(stop));
-              },
-          .refusal_if_full = [runner] { return runner->refusal_if_full(); },
-          .methods = kind.methods,
+          .reply_later = handler,
+          .refusal = refusal,
           .burns_cpu = true,
           .max_body = kind.max_body,
       });
-      monitor.metrics.declare_route(route.path.c_str());
     }
   }
 }

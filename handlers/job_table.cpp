@@ -49,12 +49,12 @@ std::unique_ptr<Job> pbkdf2(const Request& request, const JobResources& /*resour
   return make_pbkdf2_job(std::move(input));
 }
 
-std::unique_ptr<Job> json(const Request& request, const JobResources& resources) {
-  if (request.method == "POST" || request.method == "PUT") {
-    reject_any_query(request);
-    return make_json_job(json_from_blocks(request.body.blocks()), resources.max_json_depth);
-  }
+std::unique_ptr<Job> uploaded_json(const Request& request, const JobResources& resources) {
+  reject_any_query(request);
+  return make_json_job(json_from_blocks(request.body.blocks()), resources.max_json_depth);
+}
 
+std::unique_ptr<Job> json(const Request& request, const JobResources& resources) {
   const auto size = Parameters{"mb"}.add_form(request.query()).integer("mb", 16, 1, 256);
   return make_json_job(built_in_json(size), resources.max_json_depth);
 }
@@ -70,26 +70,32 @@ std::unique_ptr<Job> spin(const Request& request, const JobResources& /*resource
 }
 
 constexpr JobKind kJobKinds[] = {
+    {.name = "pbkdf2", .make = pbkdf2},
     // Parameters are read on the loop, so a body that holds them must be small.
-    {.name = "pbkdf2", .make = pbkdf2, .methods = "GET, HEAD, POST", .max_body = 64 * kKiB},
-    {.name = "json", .make = json, .methods = "GET, HEAD, POST, PUT"},  // curl -T sends PUT
+    {.name = "pbkdf2", .make = pbkdf2, .method = "POST", .max_body = 64 * kKiB},
+    {.name = "json", .make = json},
+    {.name = "json", .make = uploaded_json, .method = "POST"},
+    {.name = "json", .make = uploaded_json, .method = "PUT"},  // as curl -T sends it
     {.name = "file", .make = file},
     {.name = "spin", .make = spin},
 };
 
 std::size_t no_threads(const Runtime& /*runtime*/) { return 0; }
+std::size_t pool_threads(const Runtime& /*runtime*/) { return shared_pool_size(); }
+std::size_t worker_threads(const Runtime& runtime) { return runtime.workers.size(); }
 
 constexpr Mode kModes[] = {
-    {"sync", run_sync, no_threads},
-    {"microtask", run_microtask, no_threads},
-    {"sliced", run_sliced, no_threads},
-    {"pool", run_pool, [](const Runtime&) { return shared_pool_size(); }},
-    {"worker", run_worker, [](const Runtime& runtime) { return runtime.workers.size(); }},
+    {"sync", run_sync, no_threads, "on the loop, start to end"},
+    {"microtask", run_microtask, no_threads, "on the loop, with an await between steps"},
+    {"sliced", run_sliced, no_threads, "on the loop, yielding to I/O"},
+    {"pool", run_pool, pool_threads, "in libuv's shared thread pool"},
+    {"worker", run_worker, worker_threads, "on the server's own threads"},
 };
 
 }  // namespace
 
 std::span<const JobKind> job_kinds() { return kJobKinds; }
 std::span<const Mode> modes() { return kModes; }
+std::string_view name_of(RunMode run) { return std::ranges::find(kModes, run, &Mode::run)->name; }
 
 }  // namespace looplab

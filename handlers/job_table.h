@@ -21,17 +21,12 @@ struct JobKind {
   std::string_view name;
   // Checks the parameters. The job may view the request's body, which outlives it.
   std::unique_ptr<Job> (*make)(const http::Request&, const JobResources&);
-  std::string_view methods = "GET, HEAD";
+  std::string_view method = "GET";
   std::size_t max_body = SIZE_MAX;
-};
-
-struct Mode {
-  std::string_view name;
-  Task<Outcome> (*run)(Runtime&, Job&, std::stop_token);
-  std::size_t (*threads)(const Runtime&);  // that it has besides the loop
 };
 
 std::span<const JobKind> job_kinds();
 std::span<const Mode> modes();
+std::string_view name_of(RunMode run);
 
 }  // namespace looplab

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "common/in_flight.h"
 #include "handlers/parameters.h"
 #include "handlers/routes.h"
-#include "handlers/slots.h"
 #include "lessons/catalogue.h"
 #include "lessons/lesson_json.h"
 #include "lessons/parse.h"
@@ -21,9 +21,14 @@ lessons::Lesson lesson_asked_for(const http::Request& request) {
 
 // Reading the program, running it on a loop of its own and writing the reply all happen on a
 // lesson thread, so that nothing a program does can reach the server's loop.
-Task<http::Reply> run_lesson(ThreadPool& threads, Slots& slots, const http::Request& request,
-                             std::stop_token stop) {
-  const auto slot = slots.take();
+Task<http::Reply> run_lesson(ThreadPool& threads, InFlight& lessons_running,
+                             const http::Request& request, std::stop_token stop) {
+  if (lessons_running.count() == threads.size()) {
+    throw http::Error{503, fmt::format("{} lessons are running, which is the limit "
+                                       "(--max-lessons); try again shortly",
+                                       threads.size())};
+  }
+  const auto running = lessons_running.enter();
   http::Reply reply = http::error_reply(503, "the server shut down before this lesson ended");
   const Callback work = [&] {
     try {
@@ -42,27 +47,24 @@ Task<http::Reply> run_lesson(ThreadPool& threads, Slots& slots, const http::Requ
 
 Task<http::Reply> list_lessons() {
   static const std::string list = lessons::catalogue_json();
-  co_return http::Reply{.body = list};
+  co_return http::Reply{.constant_body = list};
 }
 
 }  // namespace
 
 void add_lesson_routes(http::Router& router, ThreadPool& lesson_threads) {
-  const auto slots = std::make_shared<Slots>(
-      lesson_threads.size(),
-      fmt::format("{} lessons are running, which is the limit (--max-lessons); try again shortly",
-                  lesson_threads.size()));
-  const auto handler = [&lesson_threads, slots](const http::Request& request,
-                                                std::stop_token stop) {
-    if (request.path() == "/lessons" && request.method != "POST") return list_lessons();
-    return run_lesson(lesson_threads, *slots, request, std::move(stop));
+  const auto running = std::make_shared<InFlight>();
+  const auto run = [&lesson_threads, running](const http::Request& request, std::stop_token stop) {
+    return run_lesson(lesson_threads, *running, request, std::move(stop));
   };
-  router.add({.path = "/lessons",
-              .reply_later = handler,
-              .methods = "GET, HEAD, POST",
+  const auto list = [](auto&&...) { return list_lessons(); };
+  router.add({.path = "/lessons", .reply_later = list, .burns_cpu = true});
+  router.add({.path = "/lessons/{name}", .reply_later = run, .burns_cpu = true});
+  router.add({.method = "POST",
+              .path = "/lessons",
+              .reply_later = run,
               .burns_cpu = true,
               .max_body = kMaxProgramSize});
-  router.add({.path = "/lessons/{name}", .reply_later = handler, .burns_cpu = true});
 }
 
 }  // namespace looplab

@@ -1,6 +1,6 @@
+#include "common/in_flight.h"
 #include "handlers/parameters.h"
 #include "handlers/routes.h"
-#include "handlers/slots.h"
 #include "server/loop/awaitables.h"
 
 namespace looplab {
@@ -18,7 +18,7 @@ Task<> let_this_turn_end() {
 Task<http::Reply> stalls(const Monitor& monitor, Slicer& slicer) {
   co_await let_this_turn_end();
   co_await slicer.next_slice({});
-  co_return http::Reply{.body = monitor.stalls.to_json()};
+  co_return http::Reply{.body = monitor.stalls.to_json(monitor.names)};
 }
 
 Task<http::Reply> metrics(const Monitor& monitor, Slicer& slicer,
@@ -29,8 +29,9 @@ Task<http::Reply> metrics(const Monitor& monitor, Slicer& slicer,
                         .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
-Task<http::Reply> trace(const Monitor& monitor, Slots& slots, Duration last) {
-  const auto slot = slots.take();
+Task<http::Reply> trace(const Monitor& monitor, InFlight& traces, Duration last) {
+  if (traces.count() == 4) throw http::Error{503, "4 traces are being written; try again shortly"};
+  const auto writing = traces.enter();
   co_await let_this_turn_end();
   http::Reply reply;
   reply.body = co_await monitor.trace.to_json(Loop::current(), monitor.stalls.stalls(), last);
@@ -48,7 +49,7 @@ Duration trace_window(const http::Request& request) {
 void add_monitor_routes(http::Router& router, Monitor& monitor,
                         std::function<monitor::ServerGauges()> read_gauges) {
   const auto slicer = std::make_shared<Slicer>(Loop::current());
-  const auto slots = std::make_shared<Slots>(4, "4 traces are being written; try again shortly");
+  const auto traces = std::make_shared<InFlight>();
   router.add({
       .path = "/stalls",
       .reply_later = [&monitor, slicer](auto&&...) { return stalls(monitor, *slicer); },
@@ -61,8 +62,8 @@ void add_monitor_routes(http::Router& router, Monitor& monitor,
   router.add({
       .path = "/trace",
       .reply_later =
-          [&monitor, slots](const http::Request& request, const std::stop_token&) {
-            return trace(monitor, *slots, trace_window(request));
+          [&monitor, traces](const http::Request& request, const std::stop_token&) {
+            return trace(monitor, *traces, trace_window(request));
           },
   });
 }

@@ -5,7 +5,6 @@
 #include <boost/url/pct_string_view.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 #include "common/json.h"
 #include "common/text.h"
@@ -69,6 +68,9 @@ Parameters& Parameters::add_form(std::string_view form) {
 }
 
 Parameters& Parameters::add_body(std::string_view body) {
+  if (const auto cause = wrong_encoding(body)) {
+    throw http::Error{400, fmt::format("the body cannot be read: {}", *cause)};
+  }
   std::string_view content = without_byte_order_mark(body);
   if (trimmed(content).starts_with('{')) {
     add_json(body);
@@ -123,14 +125,9 @@ std::int64_t Parameters::integer(std::string_view name, std::int64_t fallback, s
                                  std::int64_t most) const {
   const Parameter& parameter = find(name);
   if (!parameter.is_given) return fallback;
-  const std::string_view digits = parameter.value;
-  std::int64_t number = 0;
-  const auto [stop, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc{} || stop != digits.end() || number < least || number > most) {
-    throw http::Error{400,
-                      fmt::format("'{}' must be a whole number from {} to {}", name, least, most)};
-  }
-  return number;
+  if (const auto number = parse_integer(parameter.value, least, most)) return *number;
+  throw http::Error{400,
+                    fmt::format("'{}' must be a whole number from {} to {}", name, least, most)};
 }
 
 const Parameters::Parameter& Parameters::find(std::string_view name) const {

@@ -36,7 +36,7 @@ class Run {
     if (program.is_module) {
       // Node reads a module asynchronously, so it runs when the loop is already in its poll phase.
       module_loaded_.expect();
-      module_loaded_.post([&] { loop_.queue_microtask(entry); });
+      module_loaded_.post(module_entry_, [&] { loop_.queue_microtask(entry); });
     } else {
       loop_.enter(Phase::entry, nullptr, entry);
     }
@@ -108,7 +108,7 @@ class Run {
   Task<> async_function(const std::vector<Step>& body) {
     for (const Step& step : body) {
       if (step.op == Op::await) {
-        co_await microtask(loop_);
+        co_await microtask();
         note_callback();
       } else {
         perform(step);
@@ -154,6 +154,7 @@ class Run {
   Loop loop_;
   Handle<uv_timer_t> limit_check_{loop_.uv(), this, uv_timer_init};
   Inbox module_loaded_{loop_};
+  CallbackQueue::Node module_entry_;
   const Instant started_ = Clock::now();
   const std::stop_token stop_;
   std::stop_source stopping_;

@@ -13,7 +13,8 @@ function(looplab_unit_tests name)
   if(tests_THREADS)
     set(label PROPERTIES LABELS threads)
   endif()
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 ${label})
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       NO_PRETTY_VALUES ${label})
 endfunction()
 
 # looplab_program_tests(file.test.js... [THREADS] [UNSANITIZED])
@@ -35,7 +36,10 @@ function(looplab_program_tests)
   endforeach()
 endfunction()
 
+add_library(looplab_failing_allocations OBJECT support/failing_allocations.cpp)
+target_link_libraries(looplab_failing_allocations PUBLIC looplab_settings)
+
 foreach(directory IN ITEMS common server/loop server/http server/monitor workers lessons dashboard
-                           handlers loadtests cli fuzz)
+                           handlers loadtests cli examples fuzz)
   add_subdirectory(${directory})
 endforeach()

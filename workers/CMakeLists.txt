@@ -1,5 +1,5 @@
 looplab_layer(workers
-              SOURCES slicer.cpp thread_pool.cpp
+              SOURCES job_runner.cpp slicer.cpp thread_pool.cpp
                       modes/microtask.cpp modes/pool.cpp modes/sliced.cpp modes/sync.cpp
                       modes/worker.cpp
-              USES loop jobs)
+              USES monitor jobs)

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <stop_token>
 
-#include "server/loop/awaitables.h"
 #include "server/loop/task.h"
+#include "server/loop/turn_queue.h"
 
 namespace looplab {
 
@@ -14,24 +13,14 @@ class Slicer {
  public:
   static constexpr Duration kBudgetPerTurn = 500us;
 
-  explicit Slicer(Loop& loop) : loop_{loop} {}
+  explicit Slicer(Loop& loop) : queue_{loop} {}
 
-  // Joins the line, and ends in the check phase with the time at which the caller must give way.
-  // If `stop` is requested, it ends in the next turn wherever it stood in line.
+  // Waits for the caller's turn, and ends in the check phase with the time at which it must yield.
+  // If `stop` is requested, on the loop's thread, it ends at once.
   Task<Instant> next_slice(std::stop_token stop);
 
  private:
-  struct Waiter {
-    std::stop_token stop;
-    Promise* turn;
-  };
-
-  void start_turn();
-  void schedule();
-
-  Loop& loop_;
-  std::deque<Waiter> line_;
-  bool scheduled_ = false;
+  TurnQueue queue_;
 };
 
 }  // namespace looplab

@@ -8,6 +8,7 @@ struct ThreadPool::Item {
   Callback work;
   std::exception_ptr error;
   Promise done;
+  CallbackQueue::Node in_inbox;
 };
 
 ThreadPool::ThreadPool(Loop& loop, std::size_t threads, const char* thread_name) : inbox_{loop} {
@@ -26,11 +27,11 @@ Task<> ThreadPool::run(Callback work, std::stop_token stop) {
 }
 
 void ThreadPool::submit(Item& item) {
-  inbox_.expect();
   {
     const std::scoped_lock lock{mutex_};
     queue_.push_back(&item);
   }
+  inbox_.expect();
   work_queued_.notify_one();
 }
 
@@ -57,7 +58,7 @@ void ThreadPool::serve(const std::stop_token& closing) {
 
 // After this the item belongs to the loop again, and may be gone at any moment.
 void ThreadPool::hand_back(Item& item) {
-  inbox_.post([&item] { item.done.resolve(); });
+  inbox_.post(item.in_inbox, [&item] { item.done.resolve(); });
 }
 
 }  // namespace looplab

@@ -60,10 +60,8 @@ void add_header(HeaderMap& headers, std::string_view line) {
   const std::size_t colon = line.find(':');
   std::string name{line.substr(0, colon)};
   const std::string value{trimmed(line.substr(colon + 1))};
-  const auto is_token = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::strchr("!#$%&'*+-.^_`|~", letter) != nullptr;
-  };
-  if (colon == std::string_view::npos || name.empty() || !std::ranges::all_of(name, is_token) ||
+  if (colon == std::string_view::npos || name.empty() ||
+      !std::ranges::all_of(name, is_token_character) ||
       value.find_first_of("\r\n") != std::string::npos) {
     throw std::runtime_error{"a header must be one line, as in -H 'Name: value'"};
   }

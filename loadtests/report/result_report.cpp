@@ -131,7 +131,7 @@ Table facts_table(const Result& result) {
 
 }  // namespace
 
-ResultReport demo_report(const Result& result) {
+ResultReport demo_report(const Result& result, const DemoRuns& names) {
   Table table{{{"mode", true},
                {"health\np50 ms"},
                {"health\np99 ms"},
@@ -146,20 +146,24 @@ ResultReport demo_report(const Result& result) {
                           percentile_cell(run.ready, 50), throughput_cell(run),
                           std::to_string(run.load.failed), std::to_string(run.failed_probes())});
   }
-  const Run& sync = *result.find("sync");
-  const Run& pool = *result.find("pool");
-  const Run& worker = *result.find("worker");
-  const auto p99 = [&](const char* mode) { return format_ms(result.find(mode)->health.p99_ms); };
+  const Run& sync = *result.find(names.sync);
+  const Run& pool = *result.find(names.pool);
+  const Run& worker = *result.find(names.worker);
+  const auto p99 = [&](std::string_view mode) {
+    return format_ms(result.find(mode)->health.p99_ms);
+  };
   std::vector<std::string> findings = {
       fmt::format("With the job on the loop, health p99 was {}: {} the {} with the same job on "
                   "worker threads.",
-                  p99("sync"), times(sync.health.p99_ms / worker.health.p99_ms), p99("worker")),
-      fmt::format("Awaiting between steps (microtask) left it at {}; yielding to I/O between "
-                  "them (sliced) made it {}.",
-                  p99("microtask"), p99("sliced")),
+                  p99(names.sync), times(sync.health.p99_ms / worker.health.p99_ms),
+                  p99(names.worker)),
+      fmt::format("Awaiting between steps ({}) left it at {}; yielding to I/O between "
+                  "them ({}) made it {}.",
+                  names.microtask, p99(names.microtask), names.sliced, p99(names.sliced)),
       fmt::format("In libuv's shared pool it was {}, while /ready, whose file read shares that "
-                  "pool, typically took {} against {} with worker.",
-                  p99("pool"), format_ms(pool.ready.p50_ms), format_ms(worker.ready.p50_ms)),
+                  "pool, typically took {} against {} with {}.",
+                  p99(names.pool), format_ms(pool.ready.p50_ms), format_ms(worker.ready.p50_ms),
+                  names.worker),
   };
   if (has_invalid_run(result)) {
     findings = {"The modes cannot be compared, because not all of them did the work."};

@@ -19,7 +19,12 @@ struct ResultReport {
   std::vector<std::string> notes;
 };
 
-ResultReport demo_report(const Result& result);
+// The runs that the demo's findings are about.
+struct DemoRuns {
+  std::string_view sync, microtask, sliced, pool, worker;
+};
+
+ResultReport demo_report(const Result& result, const DemoRuns& names);
 ResultReport run_report(const Result& result);
 
 }  // namespace looplab::loadtests

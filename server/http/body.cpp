@@ -1,6 +1,7 @@
 #include "server/http/body.h"
 
-#include <malloc.h>
+#include <new>
+#include <utility>
 
 namespace looplab::http {
 namespace {
@@ -9,14 +10,6 @@ constexpr Duration kKeptFor = 500ms;
 constexpr int kBlocksFreedPerTurn = 4;
 
 }  // namespace
-
-BodyStore::BodyStore(Loop& loop) : loop_{loop} {
-  // Give each block a mapping of its own. Left to adapt, glibc would move them to its heap, and
-  // later release hundreds of megabytes inside one unlucky free.
-  mallopt(M_MMAP_THRESHOLD, kBlockSize / 2);
-}
-
-BodyStore::~BodyStore() { loop_.clear_timer(freeing_); }
 
 std::string BodyStore::take_block() {
   std::string block;
@@ -29,24 +22,27 @@ std::string BodyStore::take_block() {
   return block;
 }
 
-void BodyStore::discard(std::vector<std::string>& blocks) {
+void BodyStore::keep_for_reuse(std::span<std::string> blocks) noexcept {
   const Instant free_at = Clock::now() + kKeptFor;
-  for (std::string& block : std::exchange(blocks, {})) {
-    bytes_held_ -= block.size();
-    if (block.capacity() >= kBlockSize) spare_.push_back({std::move(block), free_at});
+  try {
+    for (std::string& block : blocks) spare_.push_back({std::move(block), free_at});
+  } catch (const std::bad_alloc&) {
+    // With so little memory, the rest are better freed at once.
   }
-  free_stale_blocks();
 }
 
-void BodyStore::free_stale_blocks() {
-  loop_.clear_timer(freeing_);
+void BodyStore::count(std::size_t bytes) noexcept {
+  bytes_held_ += bytes;
+  if (!spare_.empty() && bytes_held_ + spare_.size() * kBlockSize > max_bytes_) spare_.pop_front();
+}
+
+bool BodyStore::free_stale_blocks() noexcept {
   const Instant now = Clock::now();
-  for (int i = 0; i < kBlocksFreedPerTurn && !spare_.empty() && spare_.front().free_at <= now;
-       ++i) {
+  for (int freed = 0; !spare_.empty() && spare_.front().free_at <= now; ++freed) {
+    if (freed == kBlocksFreedPerTurn) return false;
     spare_.pop_front();
   }
-  if (spare_.empty()) return;
-  freeing_ = loop_.set_timeout(spare_.front().free_at - now, [this] { free_stale_blocks(); });
+  return true;
 }
 
 Body::Body(Body&& other) noexcept
@@ -54,9 +50,7 @@ Body::Body(Body&& other) noexcept
       blocks_{std::move(other.blocks_)},
       size_{std::exchange(other.size_, 0)} {}
 
-void Body::append(std::string_view bytes) {
-  size_ += bytes.size();
-  store_->bytes_held_ += bytes.size();
+void Body::append(std::string_view bytes) try {
   while (!bytes.empty()) {
     if (blocks_.empty()) {
       blocks_.emplace_back();  // the first block grows as needed, because most bodies are small
@@ -65,12 +59,23 @@ void Body::append(std::string_view bytes) {
     }
     const std::string_view part = bytes.substr(0, BodyStore::kBlockSize - blocks_.back().size());
     blocks_.back() += part;
+    size_ += part.size();
+    store_->count(part.size());
     bytes.remove_prefix(part.size());
   }
+} catch (const std::bad_alloc&) {
+  // Memory is needed more than a short turn now.
+  clear();
+  store_->spare_.clear();
+  throw;
 }
 
-void Body::clear() {
-  if (std::exchange(size_, 0) > 0) store_->discard(blocks_);
+void Body::clear() noexcept {
+  if (blocks_.empty()) return;
+  store_->bytes_held_ -= std::exchange(size_, 0);
+  // The first block did not come from the store, and keeping it would make the store grow.
+  store_->keep_for_reuse(std::span{blocks_}.subspan(1));
+  std::exchange(blocks_, {});
 }
 
 std::string Body::joined() const {

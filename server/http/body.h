@@ -7,23 +7,25 @@
 #include <vector>
 
 #include "server/http/limits.h"
-#include "server/loop/loop.h"
 
 namespace looplab::http {
 
 // The memory behind every request body. Giving 256 MiB back to the kernel in one go would stall
-// the loop, and faulting it in again is most of an upload's cost. So discarded blocks are kept
-// for a moment to be reused, and then freed a few in each turn.
+// the loop, and faulting it in again is most of an upload's cost. So a body's blocks are kept for
+// a moment to be reused, and then freed a few at a time.
 class BodyStore {
  public:
   static constexpr std::size_t kBlockSize = 256 * kKiB;
 
-  explicit BodyStore(Loop& loop);
-  ~BodyStore();
+  // Spare blocks are kept only while they fit within `max_bytes` beside the bodies.
+  explicit BodyStore(std::size_t max_bytes) : max_bytes_{max_bytes} {}
   BodyStore(const BodyStore&) = delete;
   BodyStore& operator=(const BodyStore&) = delete;
 
   std::size_t bytes_held() const { return bytes_held_; }
+
+  // Call it now and then. Returns false if more are due than it could free in a short turn.
+  bool free_stale_blocks() noexcept;
 
  private:
   friend class Body;
@@ -34,13 +36,12 @@ class BodyStore {
   };
 
   std::string take_block();
-  void discard(std::vector<std::string>& blocks);
-  void free_stale_blocks();
+  void keep_for_reuse(std::span<std::string> blocks) noexcept;
+  void count(std::size_t bytes) noexcept;
 
-  Loop& loop_;
+  const std::size_t max_bytes_;
   std::size_t bytes_held_ = 0;
   std::deque<Spare> spare_;  // oldest first
-  TimerId freeing_;
 };
 
 // A request body as a row of blocks, so that growing never copies it. Every block but the last
@@ -51,8 +52,8 @@ class Body {
   Body(Body&& other) noexcept;
   ~Body() { clear(); }
 
-  void append(std::string_view bytes);
-  void clear();
+  void append(std::string_view bytes);  // if memory runs out, it throws and the body is empty
+  void clear() noexcept;
 
   std::size_t size() const { return size_; }
   std::span<const std::string> blocks() const { return blocks_; }

@@ -1,34 +1,24 @@
 #include "server/http/connection.h"
 
-#include <fmt/format.h>
+#include "server/http/refusal.h"
+#include "server/loop/awaitables.h"
 
 namespace looplab::http {
 namespace {
 
-constexpr Duration kPipelineSlice = 200us;
+using enum ConnectionState;
+
+constexpr Duration kPipelineBudget = 200us;
 constexpr std::size_t kMaxBacklog = 16 * kKiB;
-constexpr std::size_t kMaxGatheredOutput = 32 * kKiB;
-constexpr Duration kHangUpCheckPeriod = 20ms;
 
-Reply shutdown_reply() { return error_reply(503, "the server is shutting down; try another"); }
+// When the server is full: how long a client may be silent, and how long an upload may go on.
+constexpr Duration kSilenceWhenFull = 100ms;
+constexpr Duration kUploadTimeWhenFull = 1s;
 
-std::optional<Reply> refusal_of(const Request& request, const Route& route,
-                                const Context& context) {
-  std::optional<Reply> refusal = context.router.refusal(route, request);
-  if (refusal || route.reply_now) return refusal;
-  if (context.shutting_down) return shutdown_reply();
-  const Limits& limits = context.limits;
-  if (context.handlers_running + limits.spare_connections() >= limits.max_connections) {
-    return error_reply(503, fmt::format("nearly all {} connections have a request running "
-                                        "(--max-connections); try again shortly",
-                                        limits.max_connections));
-  }
-  return route.refusal_if_full ? route.refusal_if_full() : std::nullopt;
-}
-
-Reply call_quick_handler(const Route& route, const Request& request) {
+// Turns what `make_reply` throws into a reply.
+Reply or_error_reply(const auto& make_reply) noexcept {
   try {
-    return route.reply_now(request);
+    return make_reply();
   } catch (...) {
     return reply_to_current_exception();
   }
@@ -36,65 +26,102 @@ Reply call_quick_handler(const Route& route, const Request& request) {
 
 }  // namespace
 
-void Connection::accept(Context& context, uv_stream_t* listener) {
-  const auto connection = std::make_shared<Connection>(context);
-  connection->socket_.accept_from(listener);
-  connection->reader_.request().socket = connection->socket_.descriptor();
-  connection->place_ = context.connections.add(connection);
+Connection::Connection(ServerState& server)
+    : server_{server},
+      socket_{server.loop, *this},
+      reader_{server.limits, server.bodies},
+      accepted_at_{server.loop.now()} {}
+
+// States
+
+void Connection::react(const auto& event) noexcept {
+  try {
+    const Socket::Cork cork{socket_};
+    event();
+  } catch (...) {
+    Loop::report_uncaught(std::current_exception());
+    return close();
+  }
+  const State next = next_state();
+  if (next == closed) return close();
+  if (next == lingering && state() != lingering) socket_.finish_writing();
+  if (next == finishing || next == lingering) std::exchange(backlog_, {});
+  // Only a body buys more time by trickling in.
+  if (next != state() || next == reading_body) move_to(next);
+  // Backpressure: a client that sends faster than it is served fills its own socket.
+  socket_.set_reading(backlog_.size() < kMaxBacklog && !next_turn_.is_queued());
 }
 
-Connection::Connection(Context& context)
-    : context_{context}, socket_{context.loop, *this}, reader_{context.limits, context.bodies} {}
+ConnectionState Connection::next_state() const {
+  if (state() == handling || state() == closed) return state();
+  if (socket_.congested()) return takes_requests() ? writing : finishing;
+  if (!takes_requests()) return socket_.has_input_ended() ? closed : lingering;
+  if (socket_.has_input_ended() && backlog_.empty()) return closed;
+  return reader_.in_body() ? reading_body : reader_.in_head() ? reading_head : idle;
+}
+
+bool Connection::takes_requests() const {
+  return state() == idle || state() == reading_head || state() == reading_body ||
+         state() == writing;
+}
+
+void Connection::accept(ServerState& server, uv_stream_t* listener) {
+  const auto connection = std::make_shared<Connection>(server);
+  connection->entry_ = server.connections.add(connection);
+  connection->react([&] { connection->socket_.accept_from(listener); });
+  connection->reader_.request().socket = connection->socket_.descriptor();
+}
+
+void Connection::close() noexcept {
+  if (state() == closed) return;
+  move_to(closed);
+  next_turn_.cancel();
+  reader_.next();
+  stop_.request_stop();
+  socket_.close([this] { server_.connections.destroy(entry_); });
+}
 
 // Input
 
 void Connection::on_bytes(std::string_view bytes) {
-  const bool more_is_coming = bytes.size() == Socket::kReadSize;
-  if (backlog_.empty()) serve(bytes);
-  if (state_ != State::closing) backlog_ += bytes;
-  if (more_is_coming) give_way();
-  wait_for_what_is_next();
-}
-
-void Connection::on_end() {
-  client_finished_ = true;
-  wait_for_what_is_next();
+  react([&] {
+    const bool more_is_coming = bytes.size() == Socket::kReadSize;
+    if (backlog_.empty()) serve(bytes);
+    if (takes_requests() || state() == handling) backlog_ += bytes;
+    if (more_is_coming) yield();
+  });
 }
 
 void Connection::serve_backlog() {
-  std::string_view input = backlog_;
-  serve(input);
-  backlog_.erase(0, backlog_.size() - input.size());
-  if (backlog_.empty()) backlog_.shrink_to_fit();
-  wait_for_what_is_next();
+  react([&] {
+    std::string_view input = backlog_;
+    serve(input);
+    backlog_.erase(0, backlog_.size() - input.size());
+    if (backlog_.empty()) backlog_.shrink_to_fit();
+  });
 }
 
 // Answers the requests in `input` for as long as it can, and leaves the rest there.
 void Connection::serve(std::string_view& input) {
-  if (account_) context_.loop.switch_context(account_);
-  const Instant slice_end = context_.loop.now() + kPipelineSlice;
+  if (upload_) server_.loop.switch_context(upload_);
+  const Instant budget_end = server_.loop.now() + kPipelineBudget;
   try {
-    while (state_ == State::reading && !is_giving_way_ && !socket_.congested()) {
+    while (!input.empty() && takes_requests() && !socket_.congested() && !next_turn_.is_queued()) {
       const RequestReader::Event event = reader_.read(input);
-      if (event == RequestReader::Event::need_more) break;
-      if (event == RequestReader::Event::head) {
-        admit_body();
-        continue;
-      }
+      if (event == RequestReader::Event::head) admit_body();
+      if (event != RequestReader::Event::complete) continue;
       dispatch();
-      if (!input.empty() && context_.loop.now() > slice_end) give_way();
+      if (!input.empty() && server_.loop.now() > budget_end) yield();
     }
-  } catch (const Error& error) {
-    refuse(error_reply(error.status, error.what()));
+  } catch (...) {
+    refuse(reply_to_current_exception());
   }
-  flush();
 }
 
-void Connection::give_way() {
-  if (std::exchange(is_giving_way_, true)) return;
-  context_.giving_way.push([self = shared_from_this()] {
-    self->is_giving_way_ = false;
-    if (self->socket_.is_open()) self->serve_backlog();
+void Connection::yield() {
+  server_.yielded.push(next_turn_, [this] {
+    serve_backlog();
+    server_.yield_budget.yield_cpu();  // while many wait here the loop never sleeps, like a worker
   });
 }
 
@@ -102,181 +129,146 @@ void Connection::give_way() {
 
 void Connection::admit_body() {
   const Request& request = reader_.request();
-  const Route& route = context_.router.find(request.path());
-  account_ = std::make_shared<RequestContext>(RequestContext{route.path.c_str()});
-  context_.loop.switch_context(account_);
+  const Route& route = server_.router.find(request);
+  upload_ = std::make_shared<RequestContext>(RequestContext{route.id});
+  server_.loop.switch_context(upload_);
   reader_.limit_body(route.max_body);
 
-  const bool waits_for_go_ahead = !request.is_http_1_0 && request.headers.count("expect") > 0;
-  if (waits_for_go_ahead && !request.headers.is("expect", "100-continue")) {
+  const bool expects_continue = !request.is_http_1_0 && request.headers.count("expect") > 0;
+  if (expects_continue && !request.headers.is("expect", "100-continue")) {
     throw Error{417, "the only expectation supported is 100-continue"};
   }
   // Refusing now costs the connection, so a small body that is already on its way is read first.
-  if (!waits_for_go_ahead && reader_.expects_small_body()) return;
-  if (const std::optional<Reply> refusal = refusal_of(request, route, context_)) {
+  if (!expects_continue && reader_.expects_small_body()) return;
+  if (const std::optional<Reply> refusal = refusal_of(request, route, server_)) {
     refuse(*refusal);
-  } else if (waits_for_go_ahead) {
-    context_.output += "HTTP/1.1 100 Continue\r\n\r\n";
+  } else if (expects_continue) {
+    socket_.write("HTTP/1.1 100 Continue\r\n\r\n");
   }
 }
 
 void Connection::dispatch() {
-  Loop& loop = context_.loop;
+  Loop& loop = server_.loop;
   Request& request = reader_.request();
-  const Route& route = context_.router.find(request.path());
-  std::optional<Reply> reply = refusal_of(request, route, context_);
+  const Route& route = server_.router.find(request);
+  std::optional<Reply> reply = refusal_of(request, route, server_);
 
   if (reply || route.reply_now) {
-    loop.switch_context(route.account);
+    loop.switch_context(route.context);
     const Instant began = loop.now();
-    if (!reply) reply = call_quick_handler(route, request);
-    queue_reply(*reply, ReplyFraming::of(request));
+    if (!reply) reply = or_error_reply([&] { return route.reply_now(request); });
     const Duration took = loop.update_time() - began;
-    if (context_.on_reply) context_.on_reply(route.path.c_str(), reply->status, took);
+    send(*reply, ReplyFraming::of(request));
+    server_.on_reply(route.id, reply->status, took);
   } else {
-    flush();  // the handler may block, and earlier replies must not wait for it
-    loop.switch_context(
-        account_ ? account_ : std::make_shared<RequestContext>(RequestContext{route.path.c_str()}));
-    state_ = State::handling;
+    loop.switch_context(upload_ ? upload_
+                                : std::make_shared<RequestContext>(RequestContext{route.id}));
     stop_ = {};
-    run_handler(context_, weak_from_this(), route, std::move(request), stop_.get_token());
+    run_handler(server_, weak_from_this(), route, std::move(request), stop_.get_token());
+    route_ = &route;
+    move_to(handling);
   }
-  account_ = nullptr;
+  upload_ = nullptr;
   reader_.next();
-  context_.connections.start_waiting(place_, Wait::request);  // the next head gets its own time
 }
 
 // Static, because the connection may be gone by the time the handler ends.
-Task<> Connection::run_handler(Context& context, std::weak_ptr<Connection> client,
-                               const Route& route, Request request, std::stop_token stop) {
-  ++context.handlers_running;
-  const Instant began = context.loop.update_time();
+Task<> Connection::run_handler(ServerState& server, std::weak_ptr<Connection> client,
+                               const Route& route, Request&& arrived, std::stop_token stop) {
+  const Request request = std::move(arrived);
+  const auto running = server.handlers.enter();
+  co_await microtask();  // from here on the caller is the loop, and earlier replies have been sent
+
+  const Instant began = server.loop.update_time();
   Reply reply;
   try {
     reply = co_await route.reply_later(request, stop);
   } catch (...) {
     reply = reply_to_current_exception();
   }
-  --context.handlers_running;
+  const Duration took = server.loop.update_time() - began;
 
   const std::shared_ptr<Connection> connection = client.lock();
-  const bool client_waits = connection && connection->state_ == State::handling;
+  const bool client_waits = connection && connection->state() == handling;
   if (client_waits) connection->finish_handler(reply, ReplyFraming::of(request));
-  if (context.on_reply) {
-    context.on_reply(route.path.c_str(), client_waits ? reply.status : kClientGone,
-                     context.loop.update_time() - began);
-  }
+  server.on_reply(route.id, client_waits ? reply.status : kClientGone, took);
 }
 
 void Connection::finish_handler(const Reply& reply, ReplyFraming framing) {
-  state_ = State::reading;
-  stop_ = std::stop_source{std::nostopstate};
-  queue_reply(reply, framing);
-  flush();
-  context_.loop.update_time();  // the handler may have blocked, and the next wait starts only now
-  if (!backlog_.empty()) give_way();
-  wait_for_what_is_next();
+  react([&] {
+    stop_ = std::stop_source{std::nostopstate};
+    send(reply, framing);
+    if (!backlog_.empty()) yield();
+  });
+}
+
+// A client that has closed its side may only have finished asking, as netcat does. So it still
+// gets its replies, unless one would take real work.
+void Connection::stop_handler_if_client_left() {
+  react([&] {
+    if (state() != handling || !route_->burns_cpu || socket_.is_reading()) return;
+    if (!socket_.peer_has_closed()) return;
+    stop_.request_stop();
+    move_to(finishing);
+  });
 }
 
 // Output
 
-void Connection::queue_reply(const Reply& reply, ReplyFraming framing) {
-  if (context_.shutting_down) framing.keep_alive = false;
-  append_reply(context_.output, reply, framing);
-  if (!framing.keep_alive || context_.output.size() > kMaxGatheredOutput) flush();
-  if (framing.keep_alive) return;
-  // Closing with input unread would reset the connection, and could destroy the reply.
-  socket_.finish_writing();
-  state_ = State::closing;
-}
-
-void Connection::flush() {
-  // The buffer is shared, so it is out of the context even if the write throws.
-  std::string output = std::exchange(context_.output, {});
-  socket_.write(output);
-  output.clear();
-  if (output.capacity() <= 4 * kMaxGatheredOutput) context_.output = std::move(output);
+void Connection::send(const Reply& reply, ReplyFraming framing) {
+  // Closing after a reply makes room without losing any request.
+  if (server_.shutting_down || server_.is_full) framing.keep_alive = false;
+  write_reply(socket_, reply, framing);
+  move_to(framing.keep_alive ? idle : finishing);
 }
 
 void Connection::refuse(const Reply& reply) {
-  queue_reply(reply, {.head_only = reader_.request().method == "HEAD"});
-  if (context_.on_reply) {
-    const Route& route = context_.router.find(reader_.request().path());
-    context_.on_reply(route.path.c_str(), reply.status, {});
-  }
+  send(reply, {.head_only = reader_.request().method == "HEAD"});
+  server_.on_reply(server_.router.find(reader_.request()).id, reply.status, {});
   reader_.next();
-  context_.connections.start_waiting(place_, Wait::client_to_close);
 }
 
-// Waiting and ending
-
-// Every event ends here, where the state decides whether to read and which clock runs.
-void Connection::wait_for_what_is_next() {
-  if (state_ == State::closing) std::exchange(backlog_, {});
-  const bool owes_client = socket_.congested() || !backlog_.empty();
-  if (client_finished_ && (state_ == State::handling || !owes_client)) return close();
-
-  // Backpressure: a client that sends faster than it is served fills its own socket.
-  const bool backlog_full = backlog_.size() >= kMaxBacklog;
-  socket_.set_reading(!backlog_full && !is_giving_way_ && !client_finished_);
-  watch_for_hang_up(backlog_full && state_ == State::handling);
-
-  const Wait wait = state_ == State::handling  ? Wait::handler
-                    : socket_.congested()      ? Wait::client_to_read
-                    : state_ == State::closing ? Wait::client_to_close
-                    : reader_.in_body()        ? Wait::body
-                    : reader_.in_head()        ? Wait::head
-                                               : Wait::request;
-  // Only a body buys more time by trickling in.
-  if (wait != place_->wait || wait == Wait::body) context_.connections.start_waiting(place_, wait);
-}
-
-// libuv reports a disconnect only while reading, and a job must stop when its client leaves.
-void Connection::watch_for_hang_up(bool watch) {
-  if (watch && !hang_up_watch_) {
-    hang_up_watch_ = context_.loop.set_interval(kHangUpCheckPeriod, [this] {
-      if (socket_.peer_has_closed()) close();
-    });
-  } else if (!watch && hang_up_watch_) {
-    context_.loop.clear_timer(*hang_up_watch_);
-    hang_up_watch_.reset();
-  }
-}
+// Slow clients
 
 void Connection::time_out() {
-  const Wait wait = place_->wait;
-  if (wait == Wait::client_to_read || wait == Wait::client_to_close) return close();
+  if (state() == lingering) return close();
+  if (socket_.congested()) return check_reader_progress();
   // After a stall the client may have been on time, and the loop late to look.
-  if (is_giving_way_ || socket_.has_unread_input()) return;
-  if (wait == Wait::request) return close();
+  if (next_turn_.is_queued() || socket_.has_unread_input()) return;
+  if (state() == idle) return close();
+  react([&] {
+    const Limits& limits = server_.limits;
+    refuse(or_error_reply([&] {
+      return state() == reading_head
+                 ? timeout_refusal("the request head was not complete within", limits.head_timeout)
+                 : timeout_refusal("the body was silent for", limits.body_timeout);
+    }));
+  });
+}
 
-  const Limits& limits = context_.limits;
-  const std::string message =
-      wait == Wait::head
-          ? fmt::format("the request head was not complete within {:g} s (--head-timeout)",
-                        to_seconds(limits.head_timeout))
-          : fmt::format("the body was silent for {:g} s (--body-timeout)",
-                        to_seconds(limits.body_timeout));
-  refuse(error_reply(408, message));
+void Connection::check_reader_progress() {
+  const std::uint64_t acknowledged = socket_.bytes_acknowledged();
+  const bool has_progressed = std::exchange(bytes_acknowledged_, acknowledged) != acknowledged;
+  checks_without_progress_ = has_progressed ? 0 : checks_without_progress_ + 1;
+  if (checks_without_progress_ == kProgressChecks) return close();
+  move_to(state());
+}
+
+bool Connection::is_client_slow() const {
+  if (state() == handling) return false;
+  const Instant now = server_.loop.now();
+  if (state() == reading_body && now - accepted_at_ > kUploadTimeWhenFull) return true;
+  const bool is_unheard = !backlog_.empty() || socket_.has_unread_input();
+  if (takes_requests() && !socket_.congested() && is_unheard) return false;
+  // The kernel also knows how long a client was silent before it was accepted.
+  return now - entry_->since > kSilenceWhenFull ||
+         (!socket_.congested() && time_since_last_data(socket_.descriptor()) > kSilenceWhenFull);
 }
 
 void Connection::hang_up() {
-  if (state_ == State::closing) return;
-  const bool is_idle = place_->wait == Wait::request && backlog_.empty();
-  if (is_idle && !socket_.has_unread_input()) return close();
-  refuse(shutdown_reply());
-  wait_for_what_is_next();
-}
-
-void Connection::close() {
-  if (!socket_.is_open()) return;
-  state_ = State::closing;
-  watch_for_hang_up(false);
-  // Callers further up the stack still use this object, so it lives until the close phase.
-  socket_.close([keep_alive = shared_from_this()] {});
-  context_.connections.remove(place_);
-  reader_.next();
-  stop_.request_stop();
+  if (!takes_requests()) return;
+  if (state() == idle && backlog_.empty() && !socket_.has_unread_input()) return close();
+  react([&] { refuse(or_error_reply(shutdown_refusal)); });
 }
 
 }  // namespace looplab::http

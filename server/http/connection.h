@@ -4,67 +4,79 @@
 #include <stop_token>
 #include <string>
 
-#include "server/http/context.h"
 #include "server/http/request_reader.h"
+#include "server/http/server_state.h"
 #include "server/net/socket.h"
 
 namespace looplab::http {
 
 // One client: reads its requests and answers them one at a time, in order.
+//
+// Whatever happens to it is an event, passed to `react`, and events never nest: each comes straight
+// from the loop. A handler is started from the loop too, so even one that ends at once cannot call
+// back into an event. Nothing is freed before the loop's close phase.
 class Connection final : Socket::Owner, public std::enable_shared_from_this<Connection> {
  public:
-  // The connection table owns the new connection until it has closed.
-  static void accept(Context& context, uv_stream_t* listener);
-  explicit Connection(Context& context);
+  // A reader times out when this many checks in a row find that it has taken nothing.
+  static constexpr int kProgressChecks = 4;
 
-  void close();
-  void time_out();
+  // The connection table owns the new connection. If this throws, the client was not accepted.
+  static void accept(ServerState& server, uv_stream_t* listener);
+  explicit Connection(ServerState& server);
+
+  void close() noexcept;
+  void time_out();  // it has been in its state for as long as that allows
   void stop_handler() { stop_.request_stop(); }
+  void stop_handler_if_client_left();
   void hang_up();  // for shutdown, once no handler is running
 
+  // Whether the client has had its chance, and may lose its connection to one that is waiting.
+  bool is_client_slow() const;
   std::size_t unsent_bytes() const { return socket_.bytes_held(); }
 
  private:
-  //  reading <--> handling    a request goes to a handler, and its reply is written
-  //     |            |
-  //     +-> closing <+        a reply ends the connection, or the client has gone
-  enum class State {
-    reading,
-    handling,
-    closing,  // the last reply is out; input is discarded until the client closes too
-  };
+  using State = ConnectionState;
 
   void on_bytes(std::string_view bytes) override;
   void on_drained() override { serve_backlog(); }
-  void on_end() override;
+  void on_end() override { stop_handler_if_client_left(); }
   void on_error(int /*uv_error*/) override { close(); }
+
+  void react(const auto& event) noexcept;
+  State next_state() const;
+  State state() const { return entry_->state; }
+  void move_to(State state) { server_.connections.move(entry_, state); }
+  bool takes_requests() const;
 
   void serve(std::string_view& input);
   void serve_backlog();
-  void give_way();
+  void yield();
   void admit_body();
   void dispatch();
-  static Task<> run_handler(Context& context, std::weak_ptr<Connection> client, const Route& route,
-                            Request request, std::stop_token stop);
+  static Task<> run_handler(ServerState& server, std::weak_ptr<Connection> client,
+                            const Route& route, Request&& arrived, std::stop_token stop);
   void finish_handler(const Reply& reply, ReplyFraming framing);
 
-  void queue_reply(const Reply& reply, ReplyFraming framing);
-  void flush();
-  void refuse(const Reply& reply);  // answers whatever is being sent, then closes
-  void wait_for_what_is_next();
-  void watch_for_hang_up(bool watch);
+  void send(const Reply& reply, ReplyFraming framing);
+  void refuse(const Reply& reply);  // answers whatever is being received, then closes
+  void check_reader_progress();
 
-  Context& context_;
+  ServerState& server_;
   Socket socket_;
   RequestReader reader_;
-  ConnectionTable::Place place_;
-  State state_ = State::reading;
-  bool is_giving_way_ = false;  // there is more to read or serve, but others get a turn first
-  bool client_finished_ = false;
-  std::string backlog_;  // input that came while the connection was not ready for it
-  std::shared_ptr<RequestContext> account_;  // of the request whose body is arriving
+  ConnectionTable::Iterator entry_;
+  const Instant accepted_at_;
+  std::string backlog_;            // input that came while the connection was not ready for it
+  CallbackQueue::Node next_turn_;  // queued while it has yielded to other connections
+  std::shared_ptr<RequestContext> upload_;  // of the request whose body is arriving
+
+  // While handling
+  const Route* route_ = nullptr;
   std::stop_source stop_{std::nostopstate};
-  std::optional<TimerId> hang_up_watch_;
+
+  // While writing or finishing
+  std::uint64_t bytes_acknowledged_ = 0;
+  int checks_without_progress_ = 0;
 };
 
 }  // namespace looplab::http

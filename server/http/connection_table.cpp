@@ -5,62 +5,75 @@
 namespace looplab::http {
 namespace {
 
+using enum ConnectionState;
+
 // Long enough for a refused client to finish its upload and read why.
 constexpr Duration kLinger = 10s;
-constexpr Duration kSweepSlice = 500us;
+constexpr Duration kSweepBudget = 500us;
+
+constexpr ConnectionState kOpenStates[] = {idle,    reading_head, reading_body, handling,
+                                           writing, finishing,    lingering};
 
 }  // namespace
 
-ConnectionTable::Place ConnectionTable::add(std::shared_ptr<Connection> connection) {
-  std::list<Entry>& idle = line(Wait::request);
-  return idle.insert(idle.end(), {std::move(connection), Wait::request, loop_.update_time()});
+ConnectionTable::Iterator ConnectionTable::add(std::shared_ptr<Connection> connection) {
+  return queue(idle).insert(queue(idle).end(), {std::move(connection), idle, loop_.now()});
 }
 
-void ConnectionTable::start_waiting(Place place, Wait wait) {
-  line(wait).splice(line(wait).end(), line(place->wait), place);
-  place->wait = wait;
-  place->since = loop_.now();
+void ConnectionTable::move(Iterator entry, State state) noexcept {
+  queue(state).splice(queue(state).end(), queue(entry->state), entry);
+  entry->state = state;
+  entry->since = loop_.now();
 }
 
-void ConnectionTable::remove(Place place) { line(place->wait).erase(place); }
+void ConnectionTable::destroy(Iterator entry) noexcept { queue(closed).erase(entry); }
 
-std::size_t ConnectionTable::size() const {
+std::size_t ConnectionTable::open_count() const {
   std::size_t count = 0;
-  for (const auto& each : lines_) count += each.size();
+  for (const State state : kOpenStates) count += queues_[static_cast<std::size_t>(state)].size();
   return count;
 }
 
-std::vector<std::shared_ptr<Connection>> ConnectionTable::all() const {
-  std::vector<std::shared_ptr<Connection>> connections;
-  for (const auto& each : lines_) {
-    for (const Entry& entry : each) connections.push_back(entry.connection);
+void ConnectionTable::for_each(State state, void (Connection::*action)()) {
+  auto next = queue(state).begin();
+  for (std::size_t left = queue(state).size(); left > 0; --left) {
+    std::invoke(action, (next++)->connection);
   }
-  return connections;
 }
 
-void ConnectionTable::close_longest_waiting() {
+void ConnectionTable::for_each_open(void (Connection::*action)()) {
+  for (const State state : kOpenStates) for_each(state, action);
+}
+
+bool ConnectionTable::make_room() {
+  if (open_count() < limits_.max_connections.value) return true;
   const Entry* longest = nullptr;
-  for (const auto& each : lines_) {
-    if (each.empty() || each.front().wait == Wait::handler) continue;
-    if (!longest || each.front().since < longest->since) longest = &each.front();
+  for (const State state : kOpenStates) {
+    if (queue(state).empty()) continue;
+    const Entry& front = queue(state).front();
+    if ((!longest || front.since < longest->since) && front.connection->is_client_slow()) {
+      longest = &front;
+    }
   }
   if (longest) longest->connection->close();
+  return longest != nullptr;
 }
 
 bool ConnectionTable::enforce_limits() {
   cap_unsent_bytes();
-  const Instant give_way_at = loop_.update_time() + kSweepSlice;
-  return expire(Wait::head, limits_.head_timeout, give_way_at) &&
-         expire(Wait::body, limits_.body_timeout, give_way_at) &&
-         expire(Wait::client_to_read, limits_.body_timeout, give_way_at) &&
-         expire(Wait::client_to_close, kLinger, give_way_at) &&
-         expire(Wait::request, limits_.idle_timeout, give_way_at);
+  const Instant budget_end = loop_.update_time() + kSweepBudget;
+  const Duration progress_period = limits_.body_timeout.value / Connection::kProgressChecks;
+  return expire(reading_head, limits_.head_timeout.value, budget_end) &&
+         expire(reading_body, limits_.body_timeout.value, budget_end) &&
+         expire(writing, progress_period, budget_end) &&
+         expire(finishing, progress_period, budget_end) && expire(lingering, kLinger, budget_end) &&
+         expire(idle, limits_.idle_timeout.value, budget_end);
 }
 
-bool ConnectionTable::expire(Wait wait, Duration allowed, Instant give_way_at) {
+bool ConnectionTable::expire(State state, Duration allowed, Instant budget_end) {
   const Instant cutoff = loop_.now() - allowed;
-  for (auto next = line(wait).begin(); next != line(wait).end() && next->since <= cutoff;) {
-    if (loop_.update_time() > give_way_at) return false;
+  for (auto next = queue(state).begin(); next != queue(state).end() && next->since < cutoff;) {
+    if (loop_.update_time() > budget_end) return false;
     (next++)->connection->time_out();
   }
   return true;
@@ -68,12 +81,18 @@ bool ConnectionTable::expire(Wait wait, Duration allowed, Instant give_way_at) {
 
 // Replies that clients do not read are the server's memory. The newest readers keep theirs.
 void ConnectionTable::cap_unsent_bytes() {
-  std::list<Entry>& unread = line(Wait::client_to_read);
+  constexpr State kHolders[] = {finishing, writing, handling};
   std::size_t held = 0;
-  for (const Entry& entry : unread) held += entry.connection->unsent_bytes();
-  while (held > limits_.max_unsent) {
-    held -= unread.front().connection->unsent_bytes();
-    unread.front().connection->close();
+  for (const State state : kHolders) {
+    for (const Entry& entry : queue(state)) held += entry.connection->unsent_bytes();
+  }
+  for (const State state : kHolders) {
+    auto next = queue(state).begin();
+    while (held > limits_.max_unsent.value && next != queue(state).end()) {
+      Connection& connection = *(next++)->connection;
+      held -= connection.unsent_bytes();
+      if (connection.unsent_bytes() > 0) connection.close();
+    }
   }
 }
 

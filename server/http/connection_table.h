@@ -3,7 +3,6 @@
 #include <array>
 #include <list>
 #include <memory>
-#include <vector>
 
 #include "server/http/limits.h"
 #include "server/loop/loop.h"
@@ -12,43 +11,57 @@ namespace looplab::http {
 
 class Connection;
 
-// What an open connection is waiting for. All but the last are up to the client, and time out.
-enum class Wait { request, head, body, client_to_read, client_to_close, handler };
+// What a connection is waiting for. docs/architecture.md draws the transitions.
+enum class ConnectionState {
+  idle,          // the next request
+  reading_head,  // the rest of its head
+  reading_body,  // the rest of its body
+  handling,      // its handler
+  writing,       // the client to take its replies; until then nothing more is served
+  finishing,     // the client to take its last reply
+  lingering,     // the client to close: closing on unread input could destroy that reply
+  closed,        // libuv's close callback, which destroys the connection
+};
 
-// Owns the open connections, in one line per kind of wait. A connection always joins at the
-// back, so whoever has waited longest is at a front, and no connection needs a timer.
+// Owns the connections, in one queue for each state. A connection always joins at the back, so
+// whoever has waited longest is at a front, and no connection needs a timer.
 class ConnectionTable {
  public:
+  using State = ConnectionState;
+
   struct Entry {
     std::shared_ptr<Connection> connection;
-    Wait wait;
+    State state;
     Instant since;
   };
-  using Place = std::list<Entry>::iterator;
+  using Iterator = std::list<Entry>::iterator;  // valid for the connection's whole life
 
   ConnectionTable(Loop& loop, const Limits& limits) : loop_{loop}, limits_{limits} {}
 
-  Place add(std::shared_ptr<Connection> connection);
-  void start_waiting(Place place, Wait wait);
-  void remove(Place place);
+  Iterator add(std::shared_ptr<Connection> connection);
+  void move(Iterator entry, State state) noexcept;  // and restarts its clock
+  void destroy(Iterator entry) noexcept;
 
-  std::size_t size() const;
-  std::vector<std::shared_ptr<Connection>> all() const;
+  std::size_t open_count() const;
 
-  // Makes room by closing the connection that has waited longest for its client.
-  void close_longest_waiting();
+  // Calls `action` on each connection in `state`. It may move that connection to another state.
+  void for_each(State state, void (Connection::*action)());
+  void for_each_open(void (Connection::*action)());
 
-  // Times connections out. Returns false if it gave way to other work before it had finished.
+  // Whether there is room for one more, if need be after closing one whose client is slow.
+  bool make_room();
+
+  // Times connections out. Returns false if its time budget ran out first.
   bool enforce_limits();
 
  private:
-  std::list<Entry>& line(Wait wait) { return lines_[static_cast<std::size_t>(wait)]; }
-  bool expire(Wait wait, Duration allowed, Instant give_way_at);
+  std::list<Entry>& queue(State state) { return queues_[static_cast<std::size_t>(state)]; }
+  bool expire(State state, Duration allowed, Instant budget_end);
   void cap_unsent_bytes();
 
   Loop& loop_;
   const Limits& limits_;
-  std::array<std::list<Entry>, static_cast<std::size_t>(Wait::handler) + 1> lines_;
+  std::array<std::list<Entry>, static_cast<std::size_t>(State::closed) + 1> queues_;
 };
 
 }  // namespace looplab::http

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string_view>
 
 #include "common/clock.h"
 
@@ -10,21 +11,27 @@ namespace looplab::http {
 constexpr std::size_t kKiB = 1024;
 constexpr std::size_t kMiB = 1024 * kKiB;
 
-// What one client, or all of them together, may take. Each is a flag of `looplab serve`.
+template <class T>
+struct Limit {
+  T value;
+  std::string_view name;  // for refusals: whatever the server's operator knows it by
+};
+
+// What one client, or all of them together, may take.
 struct Limits {
   // Never taken by a request that waits, so that there is always room for a health check.
   std::size_t spare_connections() const {
-    return std::clamp<std::size_t>(max_connections / 4, 1, 128);
+    return std::clamp<std::size_t>(max_connections.value / 4, 1, 128);
   }
 
-  std::size_t max_head = 64 * kKiB;
-  Duration head_timeout = 10s;
-  std::size_t max_body = 256 * kMiB;
-  Duration body_timeout = 30s;  // of silence, and for a client that does not take its reply
-  std::size_t max_bodies = 1024 * kMiB;
-  std::size_t max_unsent = 64 * kMiB;
-  std::size_t max_connections = 10'000;
-  Duration idle_timeout = 60s;
+  Limit<std::size_t> max_head{64 * kKiB, "max_head"};
+  Limit<Duration> head_timeout{10s, "head_timeout"};
+  Limit<std::size_t> max_body{256 * kMiB, "max_body"};
+  Limit<Duration> body_timeout{30s, "body_timeout"};  // without progress, in a body or a reply
+  Limit<std::size_t> max_bodies{1024 * kMiB, "max_bodies"};
+  Limit<std::size_t> max_unsent{64 * kMiB, "max_unsent"};
+  Limit<std::size_t> max_connections{10'000, "max_connections"};
+  Limit<Duration> idle_timeout{60s, "idle_timeout"};
 };
 
 }  // namespace looplab::http

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <new>
 
 #include "common/json.h"
 
@@ -19,9 +20,11 @@ std::string_view reason_phrase(int status) {
     case 405: return "Method Not Allowed";
     case 408: return "Request Timeout";
     case 413: return "Content Too Large";
+    case 414: return "URI Too Long";
     case 417: return "Expectation Failed";
     case 431: return "Request Header Fields Too Large";
     case 500: return "Internal Server Error";
+    case 501: return "Not Implemented";
     case 503: return "Service Unavailable";
     case 505: return "HTTP Version Not Supported";
     default: return "";  // the phrase is optional
@@ -41,24 +44,7 @@ std::string_view http_date() {
   return {text, sizeof text - 1};
 }
 
-template <class... Pieces>
-void append(std::string& output, const Pieces&... pieces) {
-  (output.append(std::string_view{pieces}), ...);
-}
-
-}  // namespace
-
-void Reply::add_header(std::string_view name, std::string_view value) {
-  append(extra_headers, name, ": ", value, "\r\n");
-}
-
-Reply error_reply(int status, std::string_view message) {
-  Reply reply{status, fmt::format("{{\"error\": {}}}\n", json_string(message))};
-  if (status == 503) reply.add_header("Retry-After", "1");
-  return reply;
-}
-
-Reply reply_to_current_exception() {
+Reply describe_current_exception() {
   try {
     throw;
   } catch (const Error& refusal) {
@@ -66,6 +52,8 @@ Reply reply_to_current_exception() {
   } catch (const JsonError& bad) {
     return {400, fmt::format("{{\"error\": {}, \"offset\": {}}}\n", json_string(bad.what()),
                              bad.offset)};
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& failure) {
     return error_reply(500, fmt::format("the server failed at this request: {}", failure.what()));
   } catch (...) {
@@ -73,19 +61,42 @@ Reply reply_to_current_exception() {
   }
 }
 
-void append_reply(std::string& output, const Reply& reply, ReplyFraming framing) {
-  append(output, "HTTP/1.1 ", fmt::format_int{reply.status}.c_str(), " ",
-         reason_phrase(reply.status), "\r\nDate: ", http_date(),
-         "\r\nCache-Control: no-store\r\nContent-Type: ", reply.content_type,
-         "\r\nContent-Length: ", fmt::format_int{reply.body.size()}.c_str(), "\r\n",
-         reply.extra_headers);
-  if (!framing.keep_alive) {
-    output += "Connection: close\r\n";
-  } else if (framing.is_http_1_0) {
-    output += "Connection: keep-alive\r\n";
+}  // namespace
+
+void Reply::add_header(std::string_view name, std::string_view value) {
+  extra_headers += fmt::format("{}: {}\r\n", name, value);
+}
+
+Reply error_reply(int status, std::string_view message) {
+  return {status, fmt::format("{{\"error\": {}}}\n", json_string(message))};
+}
+
+Reply reply_to_current_exception() noexcept {
+  try {
+    return describe_current_exception();
+  } catch (const std::bad_alloc&) {
+    return {.status = 503,
+            .constant_body =
+                "{\"error\": \"the server is out of memory; try again shortly, or "
+                "send a smaller body\"}\n"};
   }
-  output += "\r\n";
-  if (!framing.head_only) output += reply.body;
+}
+
+void write_reply(Socket& socket, const Reply& reply, ReplyFraming framing) noexcept {
+  const auto write = [&socket](const auto&... pieces) { (socket.write(pieces), ...); };
+  write("HTTP/1.1 ", fmt::format_int{reply.status}.c_str(), " ", reason_phrase(reply.status),
+        "\r\nDate: ", http_date(),
+        "\r\nCache-Control: no-store\r\nContent-Type: ", reply.content_type,
+        "\r\nContent-Length: ", fmt::format_int{reply.content().size()}.c_str(), "\r\n",
+        reply.extra_headers);
+  if (reply.status == 503) write("Retry-After: 1\r\n");
+  if (!framing.keep_alive) {
+    write("Connection: close\r\n");
+  } else if (framing.is_http_1_0) {
+    write("Connection: keep-alive\r\n");
+  }
+  write("\r\n");
+  if (!framing.head_only) write(reply.content());
 }
 
 }  // namespace looplab::http

@@ -24,7 +24,7 @@ struct Request {
   Headers headers;
   bool is_http_1_0 = false;
   bool keep_alive = false;
-  int socket = -1;  // the descriptor it came on; open until the handler first waits
+  int socket = -1;  // the descriptor it came on, for a quick handler to ask the kernel about
 };
 
 }  // namespace looplab::http

@@ -2,13 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "server/http/error.h"
+#include "server/loop/handle.h"
 
 namespace looplab::http {
 namespace {
 
 // An idle connection keeps buffers up to this size for its next request.
 constexpr std::size_t kKeptCapacity = 256;
+
+// llhttp refuses a tab after a Content-Length or "chunked", where HTTP allows one. So it is given
+// this in place of each tab among the headers, which are searched for one a piece at a time.
+constexpr std::string_view kInPlaceOfTab = " ";
+constexpr std::size_t kHeadPieceSize = 1024;
+
+// llhttp knows RTSP's methods too, and refuses them only at the protocol's name.
+bool is_unknown_method(llhttp_errno_t status, int method) {
+  return status == HPE_INVALID_METHOD ||
+         (status == HPE_INVALID_CONSTANT && method >= HTTP_DESCRIBE && method <= HTTP_FLUSH);
+}
 
 // A proxy may send "http://host/path" where a client sends "/path".
 void strip_origin(std::string& target) {
@@ -40,38 +54,54 @@ struct RequestReader::Callbacks : llhttp_settings_t {
     return has_body ? HPE_PAUSED : HPE_OK;
   }
 
-  static int body_came(llhttp_t* parser, const char* at, std::size_t size) {
+  static void add_url(llhttp_t* parser, std::string_view part) {
+    reader(parser).request_.target += part;
+  }
+
+  static void add_name(llhttp_t* parser, std::string_view part) {
+    fields(parser).add_to_name(part);
+  }
+
+  static void add_value(llhttp_t* parser, std::string_view part) {
+    fields(parser).add_to_value(part.data() == kInPlaceOfTab.data() ? "\t" : part);
+  }
+
+  static void add_body(llhttp_t* parser, std::string_view part) {
     RequestReader& self = reader(parser);
-    self.check_lines_up_to(at);
-    self.checked_ = at + size;
+    self.check_lines_up_to(part.begin());
+    self.checked_ = part.end();
     self.lines_.body_came();
-    self.request_.body.append({at, size});
-    return HPE_OK;
+    self.request_.body.append(part);
+  }
+
+  // Collecting allocates, and an exception may not pass through llhttp, which is C.
+  static int guarded(llhttp_t* parser, const auto& collect) noexcept {
+    try {
+      collect();
+      return HPE_OK;
+    } catch (...) {
+      reader(parser).failure_ = std::current_exception();
+      return HPE_USER;
+    }
+  }
+
+  template <auto add>
+  static int on_data(llhttp_t* parser, const char* at, std::size_t size) {
+    return guarded(parser, [=] { add(parser, {at, size}); });
   }
 
   Callbacks() : llhttp_settings_t{} {
-    on_url = [](llhttp_t* parser, const char* at, std::size_t size) {
-      reader(parser).request_.target.append(at, size);
-      return 0;
-    };
-    on_header_field = [](llhttp_t* parser, const char* at, std::size_t size) {
-      fields(parser).add_to_name({at, size});
-      return 0;
-    };
+    on_url = on_data<add_url>;
+    on_header_field = on_data<add_name>;
     on_header_field_complete = [](llhttp_t* parser) {
-      fields(parser).end_name();
-      return 0;
+      return guarded(parser, [=] { fields(parser).end_name(); });
     };
-    on_header_value = [](llhttp_t* parser, const char* at, std::size_t size) {
-      fields(parser).add_to_value({at, size});
-      return 0;
-    };
+    on_header_value = on_data<add_value>;
     on_header_value_complete = [](llhttp_t* parser) {
-      fields(parser).end_value();
-      return 0;
+      return guarded(parser, [=] { fields(parser).end_value(); });
     };
     on_headers_complete = head_ended;
-    on_body = body_came;
+    on_body = on_data<add_body>;
     on_message_complete = [](llhttp_t* parser) -> int {
       reader(parser).message_complete_ = true;
       return HPE_PAUSED;  // what follows belongs to the next request
@@ -80,30 +110,47 @@ struct RequestReader::Callbacks : llhttp_settings_t {
 };
 
 RequestReader::RequestReader(const Limits& limits, BodyStore& bodies)
-    : limits_{limits}, bodies_{bodies}, request_{Body{bodies}}, max_body_{limits.max_body} {
+    : limits_{limits}, bodies_{bodies}, request_{Body{bodies}}, max_body_{limits.max_body.value} {
   static const Callbacks callbacks;
   llhttp_init(&parser_, HTTP_REQUEST, &callbacks);
   parser_.data = this;
 }
 
 RequestReader::Event RequestReader::read(std::string_view& input) {
-  if (input.empty()) return Event::need_more;
+  Event event = Event::need_more;
+  while (event == Event::need_more && !input.empty()) {
+    std::string_view piece = input;
+    if (!head_complete_) {
+      piece = piece.substr(0, kHeadPieceSize);
+      piece = piece.substr(0, piece.find('\t', 1));
+      if (piece.starts_with('\t') && !lines_.in_request_line()) piece = kInPlaceOfTab;
+    }
+    const std::size_t offered = piece.size();
+    event = parse(piece);
+    input.remove_prefix(offered - piece.size());
+  }
+  return event;
+}
+
+RequestReader::Event RequestReader::parse(std::string_view& input) {
   const bool had_head = head_complete_;
   const std::size_t had_body = request_.body.size();
 
   checked_ = input.begin();
   const llhttp_errno_t status = llhttp_execute(&parser_, input.data(), input.size());
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  if (is_unknown_method(status, parser_.method)) return refuse_unknown_method(input);
   const char* stop = status == HPE_OK ? input.end() : llhttp_get_error_pos(&parser_);
   check_lines_up_to(stop);
   input = {stop, input.end()};
 
   lines_.check(limits_.max_head);
+  if (head_complete_ && !had_head) finish_head();
   if (status != HPE_OK && status != HPE_PAUSED) {
     const char* fix = status == HPE_INVALID_URL ? "; percent-encode the URL" : "";
     throw Error{400, fmt::format("malformed HTTP: {}{}", llhttp_get_error_reason(&parser_), fix)};
   }
   llhttp_resume(&parser_);
-  if (head_complete_ && !had_head) finish_head();
   if (request_.body.size() > had_body) check_body_size(request_.body.size());
 
   if (message_complete_) {
@@ -113,7 +160,18 @@ RequestReader::Event RequestReader::read(std::string_view& input) {
   return status == HPE_PAUSED ? Event::head : Event::need_more;
 }
 
-void RequestReader::next() {
+// llhttp stops at the first odd letter, and repeats its error from then on. Only the end of the
+// line tells an unknown method from something that is not HTTP at all.
+RequestReader::Event RequestReader::refuse_unknown_method(std::string_view& input) {
+  for (; !input.empty() && lines_.in_request_line(); input.remove_prefix(1)) {
+    lines_.add(input.substr(0, 1));
+    lines_.check(limits_.max_head);
+  }
+  if (lines_.in_request_line()) return Event::need_more;
+  throw Error{501, "this server does not know that method; send one such as GET, in capitals"};
+}
+
+void RequestReader::next() noexcept {
   request_.target.clear();
   request_.headers.clear();
   request_.body.clear();
@@ -123,7 +181,7 @@ void RequestReader::next() {
   if (request_.headers.capacity() > kKeptCapacity) std::exchange(request_.headers, {});
   if (trailers_.capacity() > kKeptCapacity) std::exchange(trailers_, {});
   lines_ = {};
-  max_body_ = limits_.max_body;
+  max_body_ = limits_.max_body.value;
   head_complete_ = message_complete_ = false;
 }
 
@@ -141,21 +199,20 @@ void RequestReader::check_lines_up_to(const char* end) {
 }
 
 void RequestReader::check_body_size(std::uint64_t size) const {
+  const auto& [max_bodies, max_bodies_name] = limits_.max_bodies;
   if (size > max_body_) {
-    const char* whose = max_body_ == limits_.max_body ? "(--max-body)" : "for this route";
-    throw Error{413, fmt::format("the body is over the limit of {} bytes {}; send a smaller one",
-                                 max_body_, whose)};
+    const bool is_general = max_body_ == limits_.max_body.value;
+    throw Error{413, fmt::format("the body is over the limit of {} bytes ({}); send a smaller one",
+                                 max_body_, is_general ? limits_.max_body.name : "for this route")};
   }
-  if (size > limits_.max_bodies) {
-    throw Error{
-        413,
-        fmt::format("the body alone is over the limit of {} bytes for all bodies (--max-bodies)",
-                    limits_.max_bodies)};
+  if (size > max_bodies) {
+    throw Error{413, fmt::format("the body alone is over the limit of {} bytes for all bodies ({})",
+                                 max_bodies, max_bodies_name)};
   }
-  if (bodies_.bytes_held() > limits_.max_bodies) {
-    throw Error{503, fmt::format("the bodies held at once are at the limit of {} bytes "
-                                 "(--max-bodies); try again shortly",
-                                 limits_.max_bodies)};
+  if (bodies_.bytes_held() > max_bodies) {
+    throw Error{503, fmt::format("the bodies held at once are at the limit of {} bytes ({}); try "
+                                 "again shortly",
+                                 max_bodies, max_bodies_name)};
   }
 }
 

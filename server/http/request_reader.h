@@ -2,6 +2,7 @@
 
 #include <llhttp.h>
 
+#include <exception>
 #include <string_view>
 
 #include "server/http/framing.h"
@@ -22,11 +23,11 @@ class RequestReader {
   RequestReader(const RequestReader&) = delete;
   RequestReader& operator=(const RequestReader&) = delete;
 
-  // Consumes `input` up to the next event. Throws an Error, after which the stream is useless.
+  // Consumes `input` up to the next event. After an exception the stream is useless.
   Event read(std::string_view& input);
 
   Request& request() { return request_; }
-  void next();
+  void next() noexcept;
 
   // At the head event: sets a tighter limit for this body, and checks its declared length.
   void limit_body(std::size_t max_bytes);
@@ -39,6 +40,8 @@ class RequestReader {
  private:
   struct Callbacks;
 
+  Event parse(std::string_view& input);
+  Event refuse_unknown_method(std::string_view& input);
   void check_lines_up_to(const char* end);
   void check_body_size(std::uint64_t size) const;
   void finish_head();
@@ -50,6 +53,7 @@ class RequestReader {
   Headers trailers_;
   LineChecker lines_;
   const char* checked_ = nullptr;  // within the input being read
+  std::exception_ptr failure_;     // in a callback, to be thrown once llhttp has returned
   std::size_t max_body_;
   bool head_complete_ = false;
   bool message_complete_ = false;

@@ -13,43 +13,53 @@ bool matches(std::string_view pattern, std::string_view path) {
   return path.starts_with(pattern) && path.find('/', pattern.size()) == std::string_view::npos;
 }
 
-void open_account(Route& route) {
-  route.account = std::make_shared<RequestContext>(RequestContext{route.path.c_str()});
-}
-
 }  // namespace
 
-Router::Router() : unmatched_{.path = "(no such route)"} { open_account(unmatched_); }
+Router::Router()
+    : other_paths_{named({.path = "(no such route)", .refusal = [this] { return not_found(); }})} {}
 
-const Route& Router::add(Route route) {
-  open_account(routes_.emplace_back(std::move(route)));
-  return routes_.back();
+void Router::add(Route route) {
+  if (std::ranges::count(other_methods_, route.path, &Route::path) == 0) {
+    const auto refusal = [this, path = route.path] { return method_not_allowed(path); };
+    other_methods_.push_back(named({.path = route.path, .refusal = refusal}));
+  }
+  routes_.push_back(named(std::move(route)));
 }
 
-const Route& Router::find(std::string_view path) const {
+Route Router::named(Route route) {
+  route.id = names_.add(route.path);
+  route.context = std::make_shared<RequestContext>(RequestContext{route.id});
+  return route;
+}
+
+const Route& Router::find(const Request& request) const {
+  const std::string_view method = request.method == "HEAD" ? "GET" : request.method;
+  const std::string_view path = request.path();
   for (const Route& route : routes_) {
+    if (matches(route.path, path) && route.method == method) return route;
+  }
+  for (const Route& route : other_methods_) {
     if (matches(route.path, path)) return route;
   }
-  return unmatched_;
+  return other_paths_;
 }
 
-std::optional<Reply> Router::refusal(const Route& route, const Request& request) const {
-  if (&route == &unmatched_) {
-    std::string message = "no such route; there are:";
-    for (const Route& each : routes_) message.append(" ").append(each.path);
-    return error_reply(404, message);
+Reply Router::not_found() const {
+  std::string message = "no such route; there are:";
+  for (const Route& route : other_methods_) message.append(" ").append(route.path);
+  return error_reply(404, message);
+}
+
+Reply Router::method_not_allowed(std::string_view path) const {
+  std::string allowed;
+  for (const Route& route : routes_) {
+    if (route.path != path) continue;
+    allowed.append(allowed.empty() ? "" : ", ");
+    allowed.append(route.method == "GET" ? "GET, HEAD" : route.method);
   }
-  if (route.methods.find(request.method) == std::string_view::npos) {
-    Reply reply = error_reply(405, fmt::format("{} takes only {}", route.path, route.methods));
-    reply.add_header("Allow", route.methods);
-    return reply;
-  }
-  if (route.burns_cpu && request.headers.is("sec-fetch-site", "cross-site")) {
-    return error_reply(403,
-                       "a page on another site may not start work here; "
-                       "use curl, or this server's own page");
-  }
-  return std::nullopt;
+  Reply reply = error_reply(405, fmt::format("{} takes only {}", path, allowed));
+  reply.add_header("Allow", allowed);
+  return reply;
 }
 
 }  // namespace looplab::http

@@ -11,9 +11,10 @@
 
 namespace looplab::http {
 
-// A route has one of the two kinds of handler.
+// A method, a path, and one of the two kinds of handler.
 struct Route {
-  std::string path;  // may end in "{name}", which stands for one segment
+  std::string_view method = "GET";  // which takes HEAD too
+  std::string path;                 // may end in "{name}", which stands for one segment
 
   // Answers in a few microseconds, so it needs no coroutine and is served even during shutdown.
   std::function<Reply(const Request&)> reply_now;
@@ -21,34 +22,42 @@ struct Route {
   // server is closing, and the task should end soon.
   std::function<Task<Reply>(const Request&, std::stop_token)> reply_later;
 
-  // If set, is asked before `reply_later`, and before a large body is read as well.
-  std::function<std::optional<Reply>()> refusal_if_full;
+  // If set, is asked before the handler starts, and before a large body is read as well.
+  std::function<std::optional<Reply>()> refusal;
 
-  std::string_view methods = "GET, HEAD";
-  bool burns_cpu = false;  // and so is refused to pages on other sites
+  // Such a route is refused to pages on other sites, and stopped if its client closes its side.
+  bool burns_cpu = false;
   std::size_t max_body = SIZE_MAX;
 
-  std::shared_ptr<RequestContext>
-      account;  // set by the router; shared by the route's quick requests
+  // Set by the router. Routes with one path share an id, and quick requests share this context.
+  RouteId id{};
+  std::shared_ptr<RequestContext> context;
 };
 
+//   router.add({.path = "/ping", .reply_now = [](const Request&) { return Reply{.body = "1"}; }});
 class Router {
  public:
   Router();
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
 
-  const Route& add(Route route);
+  void add(Route route);
 
-  // A path that matches nothing gets one shared route, so labels stay few whatever clients send.
-  const Route& find(std::string_view path) const;
+  // A request that nothing takes gets a route that refuses it, with 404 or 405. All unknown paths
+  // share one id, so labels stay few whatever clients send.
+  const Route& find(const Request& request) const;
 
-  // The 404, 405 or 403 for a request that its route does not take.
-  std::optional<Reply> refusal(const Route& route, const Request& request) const;
+  const RouteNames& names() const { return names_; }
 
  private:
-  std::deque<Route> routes_;  // a deque, because accounts point at the paths
-  Route unmatched_;
+  Route named(Route route);
+  Reply not_found() const;
+  Reply method_not_allowed(std::string_view path) const;
+
+  RouteNames names_;
+  std::deque<Route> routes_;
+  std::deque<Route> other_methods_;  // one for each path
+  Route other_paths_;
 };
 
 }  // namespace looplab::http

@@ -1,56 +1,62 @@
 #include "server/http/server.h"
 
-#include <algorithm>
+#include <new>
 
 #include "server/http/connection.h"
-#include "server/loop/wait_until.h"
 
 namespace looplab::http {
 namespace {
 
 constexpr Duration kSweepPeriod = 100ms;
-constexpr Duration kShutdownCheckPeriod = 2ms;
 constexpr Duration kTimeToReadLastReplies = 1s;
-
-// Few enough that a new client is read before it could be the one that has waited longest.
-std::size_t clients_per_turn(const Limits& limits) {
-  return std::max<std::size_t>(limits.spare_connections() / 2, 1);
-}
 
 }  // namespace
 
 Server::Server(Loop& loop, const Router& router, const Address& address, const Limits& limits)
-    : context_{loop, router, limits},
-      listener_{loop, address, clients_per_turn(limits),
-                [this](uv_stream_t* listener) { accept(listener); }},
-      next_sweep_{loop.set_timeout(kSweepPeriod, [this] { sweep(); })} {}
+    : state_{loop, router, limits},
+      listener_{loop, address, [this](uv_stream_t* listener) { return accept(listener); }},
+      sweep_timer_{loop.set_interval(kSweepPeriod, [this] {
+        // libuv reports a disconnect only while it is reading, which backpressure may have stopped.
+        state_.connections.for_each(ConnectionState::handling,
+                                    &Connection::stop_handler_if_client_left);
+        sweep();
+        if (stop_handlers_at_) continue_shutdown();
+      })} {}
 
-void Server::accept(uv_stream_t* listener) {
-  ConnectionTable& connections = context_.connections;
-  if (connections.size() >= context_.limits.max_connections) connections.close_longest_waiting();
-  Connection::accept(context_, listener);
+bool Server::accept(uv_stream_t* listener) {
+  state_.is_full = !state_.connections.make_room();
+  if (state_.is_full) return false;
+  try {
+    Connection::accept(state_, listener);
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
+// Does whatever has fallen due, a little in each turn.
 void Server::sweep() {
-  const bool finished = context_.connections.enforce_limits();
-  next_sweep_ = context_.loop.set_timeout(finished ? kSweepPeriod : 1ms, [this] { sweep(); });
+  if (state_.connections.enforce_limits() && state_.bodies.free_stale_blocks()) return;
+  state_.loop.set_immediate(rest_of_sweep_, [this] { sweep(); });
 }
 
-Task<> Server::shut_down(Duration grace) {
-  const auto no_handlers = [this] { return context_.handlers_running == 0; };
-  const auto no_connections = [this] { return context_.connections.size() == 0; };
-  context_.shutting_down = true;
+void Server::shut_down(Duration grace) noexcept {
+  state_.shutting_down = true;
   listener_.close();
+  stop_handlers_at_ = state_.loop.update_time() + grace;
+  continue_shutdown();
+}
 
-  co_await wait_until(context_.loop, no_handlers, kShutdownCheckPeriod, Clock::now() + grace);
-  for (const auto& connection : context_.connections.all()) connection->stop_handler();
-  co_await wait_until(context_.loop, no_handlers, kShutdownCheckPeriod);
-
-  for (const auto& connection : context_.connections.all()) connection->hang_up();
-  co_await wait_until(context_.loop, no_connections, kShutdownCheckPeriod,
-                      Clock::now() + kTimeToReadLastReplies);
-  for (const auto& connection : context_.connections.all()) connection->close();
-  context_.loop.clear_timer(next_sweep_);
+void Server::continue_shutdown() {
+  ConnectionTable& connections = state_.connections;
+  const Instant now = state_.loop.now();
+  if (state_.handlers.count() > 0) {
+    if (now >= stop_handlers_at_) connections.for_each_open(&Connection::stop_handler);
+    return;
+  }
+  if (!close_all_at_) close_all_at_ = now + kTimeToReadLastReplies;
+  connections.for_each_open(now < close_all_at_ ? &Connection::hang_up : &Connection::close);
+  if (connections.open_count() == 0) state_.loop.clear_timer(sweep_timer_);
 }
 
 }  // namespace looplab::http

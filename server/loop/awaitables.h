@@ -1,30 +1,29 @@
 #pragma once
 
 #include <coroutine>
-#include <utility>
 
-#include "server/loop/loop.h"
+#include "server/loop/waiter.h"
 
 namespace looplab {
 
-// One event to await, like a JavaScript promise of nothing: some callback calls `resolve`, once,
-// and the waiter goes on in a microtask, on its own context. It lives in the waiter's frame.
+// One event to await, like a JavaScript promise of nothing: some callback calls `resolve`, and the
+// waiter goes on in a microtask. It lives in the waiter's frame.
 class Promise {
  public:
   Promise() = default;
   Promise(const Promise&) = delete;
   Promise& operator=(const Promise&) = delete;
 
-  void resolve() {
+  void resolve() noexcept {
     resolved_ = true;
-    if (waiter_.run) Loop::current().queue_microtask(std::move(waiter_));
+    waiter_.wake();
   }
 
   auto operator co_await() {
     struct Awaiter : std::suspend_always {
-      void await_suspend(std::coroutine_handle<> waiter) const {
-        promise->waiter_ = {waiter, Loop::current().context()};
-        if (promise->resolved_) promise->resolve();
+      void await_suspend(std::coroutine_handle<> coroutine) const {
+        promise->waiter_.suspend(coroutine);
+        if (promise->resolved_) promise->waiter_.wake();
       }
       Promise* promise;
     };
@@ -32,26 +31,31 @@ class Promise {
   }
 
  private:
-  QueuedCallback waiter_;
+  Waiter waiter_;
   bool resolved_ = false;
 };
 
-// `co_await microtask(loop)` is `await null`: everything else on the loop still waits.
-inline auto microtask(Loop& loop) {
+// `co_await microtask()` is `await null`: everything else on the loop still waits.
+inline auto microtask() {
   struct Awaiter : std::suspend_always {
-    void await_suspend(std::coroutine_handle<> waiter) const { loop->queue_microtask(waiter); }
-    Loop* loop;
+    void await_suspend(std::coroutine_handle<> coroutine) {
+      waiter.suspend(coroutine);
+      waiter.wake();
+    }
+    Waiter waiter;
   };
-  return Awaiter{{}, &loop};
+  return Awaiter{};
 }
 
 // `co_await immediate(loop)` is `await setImmediate()`: it goes on in the check phase.
 inline auto immediate(Loop& loop) {
   struct Awaiter : std::suspend_always {
-    void await_suspend(std::coroutine_handle<> waiter) const {
-      loop->set_immediate([waiter] { Loop::current().queue_microtask(waiter); });
+    void await_suspend(std::coroutine_handle<> coroutine) {
+      waiter.suspend(coroutine);
+      loop->set_immediate([this] { waiter.wake(); });
     }
     Loop* loop;
+    Waiter waiter;
   };
   return Awaiter{{}, &loop};
 }
@@ -59,11 +63,13 @@ inline auto immediate(Loop& loop) {
 // `co_await timeout(loop, delay)` is `await setTimeout(delay)`.
 inline auto timeout(Loop& loop, Duration delay) {
   struct Awaiter : std::suspend_always {
-    void await_suspend(std::coroutine_handle<> waiter) const {
-      loop->set_timeout(delay, [waiter] { Loop::current().queue_microtask(waiter); });
+    void await_suspend(std::coroutine_handle<> coroutine) {
+      waiter.suspend(coroutine);
+      loop->set_timeout(delay, [this] { waiter.wake(); });
     }
     Loop* loop;
     Duration delay;
+    Waiter waiter;
   };
   return Awaiter{{}, &loop, delay};
 }

@@ -9,15 +9,15 @@ Inbox::Inbox(Loop& loop)
   uv_unref(wake_up_.base());
 }
 
-void Inbox::expect() {
+void Inbox::expect() noexcept {
   ++expected_;
   uv_ref(wake_up_.base());
 }
 
-void Inbox::post(Callback callback) {
+void Inbox::post(CallbackQueue::Node& node, Callback callback) noexcept {
   {
     const std::scoped_lock lock{mutex_};
-    posted_.push_back(std::move(callback));
+    posted_.push(node, {std::move(callback)});
   }
   // Outside the lock: waking the loop may take this thread's CPU away.
   uv_async_send(wake_up_.get());
@@ -25,14 +25,15 @@ void Inbox::post(Callback callback) {
 
 // Wake-ups merge, so one of them may stand for many posts.
 void Inbox::deliver() {
-  std::vector<Callback> arrived;
+  CallbackQueue arrived;
   {
     const std::scoped_lock lock{mutex_};
     arrived.swap(posted_);
   }
-  expected_ -= arrived.size();
-  if (expected_ == 0) uv_unref(wake_up_.base());
-  for (const Callback& callback : arrived) loop_.enter(Phase::poll, nullptr, callback);
+  while (!arrived.empty()) {
+    if (--expected_ == 0) uv_unref(wake_up_.base());
+    loop_.enter(Phase::poll, nullptr, arrived.pop().run);
+  }
 }
 
 }  // namespace looplab

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <vector>
 
 #include "server/loop/loop.h"
 
@@ -13,10 +12,11 @@ class Inbox {
   explicit Inbox(Loop& loop);
 
   // On the loop's thread: promises one `post`, and keeps the loop running until it has come.
-  void expect();
+  void expect() noexcept;
 
-  // From any thread, once for each `expect`. `callback` runs in the loop's poll phase.
-  void post(Callback callback);
+  // From any thread, once for each `expect`. `callback` runs in the loop's poll phase, and
+  // `node` must last until then.
+  void post(CallbackQueue::Node& node, Callback callback) noexcept;
 
  private:
   void deliver();
@@ -25,7 +25,7 @@ class Inbox {
   Handle<uv_async_t> wake_up_;
   std::size_t expected_ = 0;
   std::mutex mutex_;
-  std::vector<Callback> posted_;  // guarded by mutex_
+  CallbackQueue posted_;  // guarded by mutex_
 };
 
 }  // namespace looplab

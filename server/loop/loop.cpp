@@ -16,10 +16,20 @@ constexpr int kEventsPerPoll = 1024;
 
 }  // namespace
 
+Loop::UvLoop::UvLoop() : uv_loop_t{} {
+  check_uv(uv_loop_init(this), "cannot create an event loop");
+}
+
+Loop::UvLoop::~UvLoop() {
+  uv_run(this, UV_RUN_NOWAIT);  // frees the handles that have just been closed
+  if (uv_loop_close(this) == 0) return;
+  std::fputs("looplab: a handle or request outlived its loop\n", stderr);
+  uv_print_all_handles(this, stderr);
+  std::abort();
+}
+
 Loop::Loop() {
   assert(this_threads_loop == nullptr);
-  check_uv(uv_loop_init(&uv_), "cannot create an event loop");
-  uv_.data = this_threads_loop = this;
   timer_ = {&uv_, this, uv_timer_init};
   prepare_ = {&uv_, this, uv_prepare_init};
   check_ = {&uv_, this, uv_check_init};
@@ -34,6 +44,7 @@ Loop::Loop() {
                  [](uv_check_t* handle) { owner_of<Loop>(handle)->run_immediates(); });
   uv_unref(prepare_.base());
   uv_unref(check_.base());
+  uv_.data = this_threads_loop = this;
 }
 
 Loop::~Loop() {
@@ -42,12 +53,7 @@ Loop::~Loop() {
   prepare_.close();
   check_.close();
   stay_awake_.close();
-  uv_run(&uv_, UV_RUN_NOWAIT);  // delivers the close callbacks
-  if (uv_loop_close(&uv_) != 0) {
-    std::fputs("looplab: a handle or request outlived its loop\n", stderr);
-    uv_print_all_handles(&uv_, stderr);
-    std::abort();
-  }
+  uv_run(&uv_, UV_RUN_NOWAIT);  // close callbacks run while there is a whole Loop to enter
   this_threads_loop = nullptr;
 }
 
@@ -61,11 +67,13 @@ void Loop::run(const Callback& entry) {
 
 // Ticks and microtasks
 
-void Loop::next_tick(Callback callback) { ticks_.push_back({std::move(callback), context_}); }
+void Loop::next_tick(Callback callback) { ticks_.push({std::move(callback), context_}); }
 
-void Loop::queue_microtask(Callback callback) { queue_microtask({std::move(callback), context_}); }
+void Loop::queue_microtask(Callback callback) { microtasks_.push({std::move(callback), context_}); }
 
-void Loop::queue_microtask(QueuedCallback callback) { microtasks_.push_back(std::move(callback)); }
+void Loop::queue_microtask(CallbackQueue::Node& node, QueuedCallback callback) noexcept {
+  microtasks_.push(node, std::move(callback));
+}
 
 void Loop::begin_callback(Phase phase, std::shared_ptr<RequestContext> context) {
   if (phase == Phase::poll && ++io_callbacks_this_turn_ > kEventsPerPoll) end_turn();
@@ -89,11 +97,10 @@ void Loop::end_callback() {
 }
 
 // Runs callbacks queued meanwhile too, which is how either queue can starve the loop.
-void Loop::drain(Queue name, std::deque<QueuedCallback>& queue) {
+void Loop::drain(Queue name, CallbackQueue& queue) {
   queue_ = name;
   while (!queue.empty()) {
-    QueuedCallback next = std::move(queue.front());
-    queue.pop_front();
+    QueuedCallback next = queue.pop();
     switch_context(std::move(next.context));
     try {
       next.run();
@@ -103,11 +110,13 @@ void Loop::drain(Queue name, std::deque<QueuedCallback>& queue) {
   }
 }
 
-void Loop::report_uncaught(const std::exception_ptr& error) {
+void Loop::report_uncaught(const std::exception_ptr& error) noexcept {
   try {
     std::rethrow_exception(error);
   } catch (const std::exception& uncaught) {
     log_line("looplab: uncaught exception: {}", uncaught.what());
+  } catch (...) {
+    log_line("looplab: uncaught exception of an unknown type");
   }
 }
 
@@ -155,8 +164,8 @@ void Loop::run_timers() {
   phase_ = Phase::timers;
   uv_update_time(&uv_);
   const std::uint64_t phase_began = uv_now(&uv_);  // timers due after this wait for the next turn
-  while (auto timer = timers_.take_due(phase_began, uv_now(&uv_))) {
-    enter(Phase::timers, std::move(timer->context), timer->run);
+  while (const auto timer = timers_.take_due(phase_began, uv_now(&uv_))) {
+    enter(Phase::timers, timer->context, timer->run);
     uv_update_time(&uv_);
   }
   arm_timer();
@@ -164,25 +173,31 @@ void Loop::run_timers() {
 
 // Immediates
 
-ImmediateId Loop::set_immediate(Callback callback) {
-  const ImmediateId id{++immediates_queued_};
-  immediates_.emplace(id, QueuedCallback{std::move(callback), context_});
-  uv_idle_start(stay_awake_.get(), [](uv_idle_t*) {});
-  return id;
+void Loop::set_immediate(Callback callback) {
+  immediates_.push({std::move(callback), context_});
+  stay_awake();
 }
 
-void Loop::clear_immediate(ImmediateId id) { immediates_.erase(id); }
+void Loop::set_immediate(CallbackQueue::Node& node, Callback callback) noexcept {
+  immediates_.push(node, {std::move(callback)});
+  stay_awake();
+}
+
+void Loop::stay_awake() {
+  uv_idle_start(stay_awake_.get(), [](uv_idle_t*) {});
+}
 
 void Loop::run_immediates() {
-  const ImmediateId last{immediates_queued_};  // those queued from here on wait for the next turn
-  while (!immediates_.empty() && immediates_.begin()->first <= last) {
-    QueuedCallback next = std::move(immediates_.extract(immediates_.begin()).mapped());
+  CallbackQueue due;
+  due.swap(immediates_);  // those queued from here on wait for the next turn
+  while (!due.empty()) {
+    QueuedCallback next = due.pop();
     enter(Phase::check, std::move(next.context), next.run);
   }
   if (immediates_.empty()) uv_idle_stop(stay_awake_.get());
 }
 
-// Accounting
+// Charging time
 
 void Loop::switch_context(std::shared_ptr<RequestContext> context) {
   if (context_ == context) return;
@@ -194,7 +209,7 @@ void Loop::switch_context(std::shared_ptr<RequestContext> context) {
 Instant Loop::update_time() {
   const Instant from = std::exchange(now_, Clock::now());
   if (context_) context_->time_on_loop += now_ - from;
-  if (observer_) observer_->time_spent(context_ ? context_->route : nullptr, from, now_);
+  if (observer_) observer_->time_spent(context_ ? context_->route : RouteId::server, from, now_);
   return now_;
 }
 

@@ -2,14 +2,10 @@
 
 #include <uv.h>
 
-#include <cstdint>
-#include <deque>
 #include <exception>
-#include <map>
-#include <optional>
 
 #include "common/clock.h"
-#include "server/loop/callback.h"
+#include "server/loop/callback_queue.h"
 #include "server/loop/handle.h"
 #include "server/loop/timer_lists.h"
 
@@ -20,15 +16,13 @@ namespace looplab {
 enum class Phase { entry, timers, pending, poll, check, close };
 enum class Queue { callback, tick, microtask };
 
-enum class ImmediateId : std::uint64_t {};
-
 // A turn is everything between two polls for I/O: the time in which nobody new can be heard.
 class TurnObserver {
  public:
-  virtual void turn_began(Instant at) = 0;
-  virtual void route_began(const char* route) = 0;
-  virtual void time_spent(const char* route, Instant from, Instant to) = 0;  // `route` may be null
-  virtual void turn_ended(Instant at) = 0;
+  virtual void turn_began(Instant at) noexcept = 0;
+  virtual void route_began(RouteId route) noexcept = 0;
+  virtual void time_spent(RouteId route, Instant from, Instant to) noexcept = 0;
+  virtual void turn_ended(Instant at) noexcept = 0;
 
  protected:
   ~TurnObserver() = default;
@@ -36,6 +30,9 @@ class TurnObserver {
 
 // A libuv loop that schedules callbacks by Node's rules. A thread has at most one, and only that
 // thread may touch it; other threads go through an Inbox.
+//
+//   Loop loop;
+//   loop.run([&] { loop.set_timeout(5ms, [] { std::puts("later"); }); });
 class Loop {
  public:
   Loop();
@@ -51,19 +48,21 @@ class Loop {
 
   void next_tick(Callback callback);
   void queue_microtask(Callback callback);
-  void queue_microtask(QueuedCallback callback);
+  void set_immediate(Callback callback);
 
   TimerId set_timeout(Duration delay, Callback callback);
   TimerId set_interval(Duration delay, Callback callback);
   void clear_timer(TimerId id);
 
-  ImmediateId set_immediate(Callback callback);
-  void clear_immediate(ImmediateId id);
+  // These use the caller's node, so they cannot fail, and can be cancelled. Neither inherits the
+  // current context.
+  void queue_microtask(CallbackQueue::Node& node, QueuedCallback callback) noexcept;
+  void set_immediate(CallbackQueue::Node& node, Callback callback) noexcept;
 
   // Every libuv callback comes in through here. It runs `callback`, keeps exceptions out of
   // libuv, drains ticks and microtasks, and charges the time to `context`.
   template <class Function>
-  void enter(Phase phase, std::shared_ptr<RequestContext> context, Function&& callback) {
+  void enter(Phase phase, std::shared_ptr<RequestContext> context, Function&& callback) noexcept {
     begin_callback(phase, std::move(context));
     try {
       callback();
@@ -73,11 +72,11 @@ class Loop {
     end_callback();
   }
 
-  // Charges time from now on to `context`, and with it any time not yet on an context.
+  // Charges time from now on to `context`, and with it any time not yet charged.
   void switch_context(std::shared_ptr<RequestContext> context);
   const std::shared_ptr<RequestContext>& context() const { return context_; }
 
-  // Reads the clock and brings the current context up to date.
+  // Reads the clock and charges the time since the last reading to the current context.
   Instant update_time();
   // When the clock was last read: free, and never earlier than the previous callback's end.
   Instant now() const { return now_; }
@@ -88,31 +87,37 @@ class Loop {
   void observe(TurnObserver* observer) { observer_ = observer; }
 
   // An exception that nobody caught goes to standard error, and the loop goes on.
-  static void report_uncaught(const std::exception_ptr& error);
+  static void report_uncaught(const std::exception_ptr& error) noexcept;
 
   uv_loop_t* uv() { return &uv_; }
 
  private:
+  // A member of its own, so that it is closed even if the rest of a Loop cannot be made.
+  struct UvLoop : uv_loop_t {
+    UvLoop();
+    ~UvLoop();
+  };
+
   void begin_callback(Phase phase, std::shared_ptr<RequestContext> context);
   void end_callback();
-  void drain(Queue name, std::deque<QueuedCallback>& queue);
+  void drain(Queue name, CallbackQueue& queue);
   void end_turn();
 
   TimerId add_timer(Duration delay, bool repeats, Callback callback);
   void arm_timer();
   void run_timers();
+  void stay_awake();
   void run_immediates();
 
-  uv_loop_t uv_{};
+  UvLoop uv_;
   Handle<uv_timer_t> timer_;      // one libuv timer serves all the lists
   Handle<uv_prepare_t> prepare_;  // runs just before poll
   Handle<uv_check_t> check_;      // runs just after poll
   Handle<uv_idle_t> stay_awake_;  // while active, poll does not sleep
 
-  std::deque<QueuedCallback> ticks_;
-  std::deque<QueuedCallback> microtasks_;
-  std::map<ImmediateId, QueuedCallback> immediates_;
-  std::uint64_t immediates_queued_ = 0;
+  CallbackQueue ticks_;
+  CallbackQueue microtasks_;
+  CallbackQueue immediates_;
   TimerLists timers_;
 
   Phase phase_ = Phase::entry;

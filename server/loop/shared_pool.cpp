@@ -58,6 +58,10 @@ std::size_t shared_pool_size() {
   return setting ? std::clamp(static_cast<unsigned>(std::atoi(setting)), 1U, 1024U) : 4;
 }
 
+void start_shared_pool(Loop& loop) {
+  run_in_shared_pool(loop, [] {}, {});
+}
+
 Task<> run_in_shared_pool(Loop& loop, Callback work, std::stop_token stop) {
   PoolWork queued{.work = std::move(work)};
   queued.request.data = &queued;

@@ -16,6 +16,9 @@ namespace looplab {
 // The number of threads libuv starts: UV_THREADPOOL_SIZE, or 4.
 std::size_t shared_pool_size();
 
+// libuv starts the threads at their first use, and aborts if it has no memory for them by then.
+void start_shared_pool(Loop& loop);
+
 // Runs `work` on a pool thread, and rethrows what it throws.
 Task<> run_in_shared_pool(Loop& loop, Callback work, std::stop_token stop);
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "server/loop/loop.h"
+#include "server/loop/waiter.h"
 
 namespace looplab {
 namespace detail {
@@ -37,7 +37,7 @@ class Task {
     void unhandled_exception() { error = std::current_exception(); }
 
     auto final_suspend() noexcept {
-      if (waiter.run) Loop::current().queue_microtask(std::move(waiter));
+      waiter.wake();
       // The frame holds the result, so it stays for as long as a Task could ask for it.
       struct StayIfOwned : std::suspend_always {
         bool await_ready() const noexcept { return !owned; }
@@ -50,7 +50,7 @@ class Task {
       if (error) Loop::report_uncaught(error);
     }
 
-    QueuedCallback waiter;
+    Waiter waiter;
     std::exception_ptr error;
     bool owned = true;
   };
@@ -69,13 +69,9 @@ class Task {
   // Even a finished task costs its waiter one microtask.
   bool await_ready() const { return false; }
 
-  void await_suspend(std::coroutine_handle<> waiter) {
-    Loop& loop = Loop::current();
-    if (frame_.done()) {
-      loop.queue_microtask(waiter);
-    } else {
-      frame_.promise().waiter = {waiter, loop.context()};
-    }
+  void await_suspend(std::coroutine_handle<> coroutine) {
+    frame_.promise().waiter.suspend(coroutine);
+    if (frame_.done()) frame_.promise().waiter.wake();
   }
 
   T await_resume() {

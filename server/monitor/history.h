@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <deque>
-#include <utility>
+#include <new>
 
 namespace looplab::monitor {
 
@@ -10,9 +10,13 @@ namespace looplab::monitor {
 template <class T, std::size_t Capacity>
 class History {
  public:
-  void add(T item) {
-    if (items_.size() == Capacity) items_.pop_front();
-    items_.push_back(std::move(item));
+  void add(const T& item) noexcept {
+    try {
+      items_.push_back(item);
+    } catch (const std::bad_alloc&) {
+      // A gap in a history is better than a failure in the loop that is being watched.
+    }
+    if (items_.size() > Capacity) items_.pop_front();
   }
 
   const std::deque<T>& items() const { return items_; }

@@ -2,16 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace looplab::monitor {
 namespace {
 
 constexpr Duration kUtilisationWindow = 5s;
-
-std::string route_label(const char* route) {
-  return fmt::format("route=\"{}\"", route ? route : kNotRunning);
-}
 
 }  // namespace
 
@@ -57,15 +54,21 @@ void Metrics::add_turn(Instant began, Instant ended) {
 
 void Metrics::add_stall(const Stall& stall) {
   ++stalls_;
-  for (const Share& share : stall.shares) routes_[share.route].blocked += share.time;
+  for (const Share& share : stall.shares) metrics_of(share.route).blocked += share.time;
 }
 
 void Metrics::add_suspension(Duration length) { turns_.add(length); }
 
-void Metrics::add_request(const char* route, int status, Duration took) {
-  RouteMetrics& metrics = routes_[route];
-  metrics.durations.add(took);
-  ++metrics.statuses[status];
+void Metrics::add_request(RouteId route, int status, Duration took) {
+  metrics_of(route).durations.add(took);
+  auto& statuses = metrics_of(route).statuses;
+  auto count = std::ranges::find(statuses, status, [](const auto& each) { return each.first; });
+  if (count == statuses.end()) count = statuses.emplace(count, status, 0);
+  ++count->second;
+}
+
+std::string Metrics::route_label(std::size_t index) const {
+  return fmt::format("route=\"{}\"", names_[static_cast<RouteId>(index)]);
 }
 
 std::string Metrics::to_prometheus(ServerGauges gauges) const {
@@ -95,36 +98,40 @@ void Metrics::write_loop(Writer& out) const {
   out.family("loop_stalls_total", "counter", "Times the loop did not poll for the threshold.");
   out.sample(stalls_);
   out.family("loop_blocked_seconds_total", "counter", "Time in stalls, by the route that ran.");
-  for (const auto& [route, metrics] : routes_) {
-    out.sample(to_seconds(metrics.blocked), route_label(route));
+  for (std::size_t route = 0; route < routes_.size(); ++route) {
+    out.sample(to_seconds(routes_[route].blocked), route_label(route));
   }
 }
 
 void Metrics::write_requests(Writer& out) const {
   out.family("requests_total", "counter", "Requests ended. Status 499: the client left first.");
-  for (const auto& [route, metrics] : routes_) {
-    for (const auto& [status, count] : metrics.statuses) {
+  for (std::size_t route = 0; route < routes_.size(); ++route) {
+    for (const auto& [status, count] : routes_[route].statuses) {
       out.sample(count, fmt::format("{},status=\"{}\"", route_label(route), status));
     }
   }
   out.family("request_duration_seconds", "histogram",
              "From a request being read to its reply. Time spent unread is in the loop delay.");
-  for (const auto& [route, metrics] : routes_) {
+  for (std::size_t route = 0; route < routes_.size(); ++route) {
+    const RouteMetrics& metrics = routes_[route];
     if (!metrics.statuses.empty()) out.histogram(metrics.durations.by_count(), route_label(route));
   }
 }
 
 void Metrics::write_modes(Writer& out) const {
   const auto label = [](std::string_view name) { return fmt::format("mode=\"{}\"", name); };
-  const auto each_mode = [&](auto ModeMetrics::*field) {
-    for (const auto& [name, mode] : modes_) out.sample(std::uint64_t{mode.*field}, label(name));
+  const auto each_gauge = [&](std::size_t ModeGauges::*field) {
+    for (const auto& [name, mode] : modes_) out.sample(mode.read_gauges().*field, label(name));
+  };
+  const auto each_mode = [&](std::uint64_t ModeMetrics::*field) {
+    for (const auto& [name, mode] : modes_) out.sample(mode.*field, label(name));
   };
   out.family("mode_threads", "gauge", "Threads that a mode has besides the loop.");
-  each_mode(&ModeMetrics::threads);
+  each_gauge(&ModeGauges::threads);
   out.family("jobs_unfinished", "gauge", "Jobs queued or running.");
-  each_mode(&ModeMetrics::unfinished);
+  each_gauge(&ModeGauges::unfinished);
   out.family("queue_depth", "gauge", "Jobs that have not taken their first step.");
-  each_mode(&ModeMetrics::queued);
+  each_gauge(&ModeGauges::queued);
   out.family("jobs_finished_total", "counter", "Jobs that ran to a result or an error.");
   each_mode(&ModeMetrics::finished);
   out.family("jobs_rejected_total", "counter", "Jobs refused because the queue was full.");

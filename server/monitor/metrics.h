@@ -1,21 +1,28 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "server/monitor/histogram.h"
 #include "server/monitor/stall.h"
 
 namespace looplab::monitor {
 
-// One mode's queue and what became of its jobs.
-struct ModeMetrics {
+// A mode's load at the moment of a scrape.
+struct ModeGauges {
   std::size_t threads = 0;
   std::size_t unfinished = 0;
-  std::atomic<std::size_t> queued = 0;  // lowered by whichever thread takes a job's first step
+  std::size_t queued = 0;
+};
+
+// What became of one mode's jobs.
+struct ModeMetrics {
+  std::function<ModeGauges()> read_gauges;
   std::uint64_t finished = 0;
   std::uint64_t rejected = 0;
   std::uint64_t cancelled = 0;
@@ -28,25 +35,31 @@ struct ServerGauges {
   std::size_t body_bytes = 0;
 };
 
-// Totals since the start. Scraping changes none of them.
+// Totals since the start. Scraping changes none of them, and counting never allocates, so they
+// stay right when memory is short.
 class Metrics {
  public:
+  explicit Metrics(const RouteNames& names) : names_{names} {}
+
+  // Call it once every route has its name, and before anything is counted.
+  void add_routes() { routes_.resize(names_.size()); }
+
   void add_turn(Instant began, Instant ended);
   void add_stall(const Stall& stall);
   void add_suspension(Duration length);  // between turns, so the loop was neither busy nor ready
-  void add_request(const char* route, int status, Duration took);
+  void add_request(RouteId route, int status, Duration took);
 
-  // Makes a route's blocked time show as 0 before its first stall, so that a rate sees that stall.
-  void declare_route(const char* route) { routes_[route]; }
   ModeMetrics& mode(std::string_view name) { return modes_[name]; }
 
   std::string to_prometheus(ServerGauges gauges) const;
 
  private:
   struct RouteMetrics {
+    RouteMetrics() { statuses.reserve(24); }  // more than the server has
+
     Duration blocked{};
     Histogram durations;
-    std::map<int, std::uint64_t> statuses;
+    std::vector<std::pair<int, std::uint64_t>> statuses;
   };
 
   struct Checkpoint {
@@ -59,13 +72,17 @@ class Metrics {
   void write_requests(Writer& out) const;
   void write_modes(Writer& out) const;
 
+  RouteMetrics& metrics_of(RouteId route) { return routes_[static_cast<std::size_t>(route)]; }
+  std::string route_label(std::size_t index) const;
+
+  const RouteNames& names_;
   const Instant started_ = Clock::now();
   Checkpoint latest_{started_};
   Checkpoint window_start_ = latest_;  // five to ten seconds back, for the utilisation gauge
   Checkpoint next_window_start_ = latest_;
   Histogram turns_;
   std::uint64_t stalls_ = 0;
-  std::map<const char*, RouteMetrics> routes_{{nullptr, {}}, {kServerWork, {}}};
+  std::vector<RouteMetrics> routes_;  // by id
   std::map<std::string_view, ModeMetrics> modes_;
 };
 

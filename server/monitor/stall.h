@@ -3,17 +3,12 @@
 #include <vector>
 
 #include "common/clock.h"
+#include "server/loop/route_id.h"
 
 namespace looplab::monitor {
 
-// Stands in for a route where the loop worked for no request, as in accepting connections.
-inline constexpr char kServerWork[] = "(server)";
-
-// And where the process was not running, in formats that have no null.
-inline constexpr char kNotRunning[] = "(not running)";
-
 struct Share {
-  const char* route;  // null for time in which the process was not running
+  RouteId route;
   Duration time;
   Instant ended;  // the last of it
 };
@@ -25,8 +20,8 @@ struct Stall {
   Instant began;
   Duration duration{};
   Duration cpu{};
-  const char* route = nullptr;  // that of the largest share
-  std::vector<Share> shares;    // they add up to `duration`
+  RouteId route = RouteId::not_running;  // that of the largest share
+  std::vector<Share> shares;             // they add up to `duration`
 };
 
 }  // namespace looplab::monitor

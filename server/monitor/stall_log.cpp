@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "common/json.h"
+
 namespace looplab::monitor {
 namespace {
 
@@ -16,14 +18,14 @@ std::string rfc3339(Instant at) {
 
 }  // namespace
 
-void StallLog::add(Stall stall) {
+void StallLog::add(const Stall& stall) noexcept {
   last_ended_ = stall.ended();
-  history_.add(std::move(stall));
+  history_.add(stall);
 }
 
-Wait StallLog::wait_since(Instant arrival, const std::optional<Stall>& ongoing) const {
+Wait StallLog::wait_since(Instant arrival, const Stall* ongoing) const {
   Wait wait;
-  std::map<const char*, Duration> by_route;
+  std::map<RouteId, Duration> by_route;
   const auto add_overlap = [&](const Stall& stall) {
     wait.time += stall.ended() - std::max(arrival, stall.began);
     for (const Share& share : stall.shares) {
@@ -41,17 +43,19 @@ Wait StallLog::wait_since(Instant arrival, const std::optional<Stall>& ongoing) 
   return wait;
 }
 
-std::string StallLog::to_json() const {
+std::string StallLog::to_json(const RouteNames& names) const {
   std::string json = "{\"stalls\": [";
   for (auto stall = stalls().rbegin(); stall != stalls().rend(); ++stall) {
     json +=
         fmt::format(R"({}  {{"at": "{}", "duration_ms": {:.1f}, "cpu_ms": {:.1f}, "route": {}}})",
                     json.ends_with('[') ? "\n" : ",\n", rfc3339(stall->began),
-                    to_ms(stall->duration), to_ms(stall->cpu), route_json(stall->route));
+                    to_ms(stall->duration), to_ms(stall->cpu), blame_json(stall->route, names));
   }
   return json + (json.ends_with('[') ? "]}\n" : "\n]}\n");
 }
 
-std::string route_json(const char* route) { return route ? fmt::format("\"{}\"", route) : "null"; }
+std::string blame_json(RouteId route, const RouteNames& names) {
+  return route == RouteId::not_running ? "null" : json_string(names[route]);
+}
 
 }  // namespace looplab::monitor

@@ -10,7 +10,6 @@ namespace {
 // A route's spans closer than this are merged, so that a flood of requests keeps some history.
 constexpr Duration kResolution = 50us;
 constexpr Duration kSlice = 300us;
-constexpr int kStallTrack = 0;
 
 }  // namespace
 
@@ -22,13 +21,13 @@ class Trace::Writer {
     event(R"("ph":"M","name":"thread_name","tid":{},"args":{{"name":"{}"}})", track, name);
   }
 
-  void span(int track, std::string_view category, const char* name, Instant from, Instant to) {
+  void span(int track, std::string_view category, std::string_view name, Instant from, Instant to) {
     event(R"("ph":"X","cat":"{}","name":"{}","tid":{},"ts":{},"dur":{})", category, name, track,
           micros(from), micros(to) - micros(from));
   }
 
   // Requests overlap, so each is an async event with its stages nested inside.
-  void request(std::uint64_t number, const JobRecord& job) {
+  void request(std::uint64_t number, std::string_view route, const JobRecord& job) {
     const auto edge = [&](char phase, std::string_view name, Instant at) {
       event(R"("ph":"{}","cat":"request","name":"{}","id":{},"tid":{},"ts":{})", phase, name,
             number, kLoopTrack, micros(at));
@@ -39,12 +38,12 @@ class Trace::Writer {
     };
     event(R"("ph":"b","cat":"request","name":"{}","id":{},"tid":{},"ts":{},)"
           R"("args":{{"outcome":"{}"}})",
-          job.route, number, kLoopTrack, micros(job.accepted), job.outcome);
+          route, number, kLoopTrack, micros(job.accepted), job.outcome);
     stage("wait", job.accepted, job.started);
     stage("run", job.started, job.stopped);
     stage("hand-back", job.stopped, job.handed_back);
-    edge('e', job.route, job.handed_back);
-    if (job.track != kLoopTrack) span(job.track, "job", job.route, job.started, job.stopped);
+    edge('e', route, job.handed_back);
+    if (job.track != kLoopTrack) span(job.track, "job", route, job.started, job.stopped);
   }
 
   std::string finish() {
@@ -69,9 +68,8 @@ class Trace::Writer {
                       R"({"pid":1,"ph":"M","name":"process_name","args":{"name":"looplab"}})";
 };
 
-void Trace::add_loop_time(const char* route, Instant from, Instant to) {
-  if (!route && to - from < kResolution) return;
-  if (!route) route = kServerWork;
+void Trace::add_loop_time(RouteId route, Instant from, Instant to) {
+  if (route == RouteId::server && to - from < kResolution) return;
   Span* newest = loop_spans_.newest();
   if (newest && newest->route == route && from - newest->to < kResolution) {
     newest->to = to;
@@ -82,7 +80,7 @@ void Trace::add_loop_time(const char* route, Instant from, Instant to) {
 
 int Trace::track_of(int thread_id, std::string_view mode) {
   if (!tracks_.contains(thread_id)) {
-    const int number = kLoopTrack + 1 + static_cast<int>(tracks_.size());
+    const int number = kStallTrack + 1 + static_cast<int>(tracks_.size());
     tracks_[thread_id] = {number, fmt::format("{} {}", mode, ++threads_seen_[mode])};
   }
   return tracks_[thread_id].number;
@@ -98,19 +96,19 @@ Task<std::string> Trace::to_json(Loop& loop, std::deque<Stall> stalls, Duration 
   out.name_track(kLoopTrack, "loop");
   for (const auto& [thread_id, track] : tracks_) out.name_track(track.number, track.name);
   for (const Stall& stall : stalls) {
-    const char* name = stall.route ? stall.route : kNotRunning;
+    const std::string_view name = names_[stall.route];
     if (stall.ended() >= since) out.span(kStallTrack, "stall", name, stall.began, stall.ended());
   }
 
   const auto slice_is_over = [&loop] { return Clock::now() - loop.now() > kSlice; };
   for (const Span& span : spans) {
     if (span.to < since) continue;
-    out.span(kLoopTrack, "loop", span.route, span.from, span.to);
+    out.span(kLoopTrack, "loop", names_[span.route], span.from, span.to);
     if (slice_is_over()) co_await immediate(loop);
   }
   for (const NumberedJob& each : jobs) {
     if (each.job.handed_back < since) continue;
-    out.request(each.number, each.job);
+    out.request(each.number, names_[each.job.route], each.job);
     if (slice_is_over()) co_await immediate(loop);
   }
   co_return out.finish();

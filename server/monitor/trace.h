@@ -12,7 +12,7 @@ namespace looplab::monitor {
 
 // The life of one job: it waits, it runs, and its result is handed back to the loop.
 struct JobRecord {
-  const char* route;
+  RouteId route;
   const char* outcome;
   int track;  // see Trace::track_of
   Instant accepted;
@@ -24,9 +24,13 @@ struct JobRecord {
 // The recent past of the loop and of each thread that ran a job.
 class Trace {
  public:
+  // A track is a thread id to a viewer, and Perfetto takes 0 to mean the first thread.
   static constexpr int kLoopTrack = 1;
+  static constexpr int kStallTrack = 2;
 
-  void add_loop_time(const char* route, Instant from, Instant to);
+  explicit Trace(const RouteNames& names) : names_{names} {}
+
+  void add_loop_time(RouteId route, Instant from, Instant to);
   void add_job(const JobRecord& job) { jobs_.add({++jobs_seen_, job}); }
 
   // The track of a kernel thread in the pool of `mode`, named "worker 2" or the like.
@@ -38,7 +42,7 @@ class Trace {
 
  private:
   struct Span {
-    const char* route;
+    RouteId route;
     Instant from;
     Instant to;
   };
@@ -55,6 +59,7 @@ class Trace {
 
   class Writer;
 
+  const RouteNames& names_;
   const Instant started_ = Clock::now();
   History<Span, 8192> loop_spans_;
   History<NumberedJob, 1024> jobs_;

@@ -14,10 +14,13 @@ constexpr int kTurnsPerReading = 32;
 
 }  // namespace
 
-TurnMeter::TurnMeter(Duration stall_threshold)
-    : threshold_{stall_threshold}, cpu_reading_{thread_cpu_time()} {}
+TurnMeter::TurnMeter(Duration stall_threshold, const RouteNames& names)
+    : threshold_{stall_threshold}, watchdog_{names}, cpu_reading_{thread_cpu_time()} {
+  shares_.reserve(names.size());
+  stall_.shares.reserve(names.size());
+}
 
-std::optional<Stall> TurnMeter::begin_turn(Instant at) {
+const Stall* TurnMeter::begin_turn(Instant at) {
   turn_began_ = at;
   shares_.clear();
   watchdog_.turn_began(at);
@@ -28,12 +31,13 @@ std::optional<Stall> TurnMeter::begin_turn(Instant at) {
       suspensions.length - std::exchange(suspended_before_, suspensions.length);
   const Instant ended = std::min(suspensions.ended, at);
   const Duration length = std::min(suspended, ended - previous_turn_ended_);
-  if (length < threshold_) return std::nullopt;
-  return Stall{.began = ended - length, .duration = length, .shares = {{nullptr, length, ended}}};
+  if (length < threshold_) return nullptr;
+  stall_ = {ended - length, length, {}, RouteId::not_running, std::move(stall_.shares)};
+  stall_.shares = {{RouteId::not_running, length, ended}};
+  return &stall_;
 }
 
-void TurnMeter::add_time(const char* route, Instant from, Instant to) {
-  if (!route) route = kServerWork;
+void TurnMeter::add_time(RouteId route, Instant from, Instant to) {
   const auto share = std::ranges::find(shares_, route, &Share::route);
   if (share == shares_.end()) {
     shares_.push_back({route, to - from, to});
@@ -54,21 +58,23 @@ void TurnMeter::end_turn(Instant at) {
   }
 }
 
-std::optional<Stall> TurnMeter::stall_until(Instant now) {
+const Stall* TurnMeter::stall_until(Instant now) {
   const Duration wall = now - turn_began_;
-  if (wall < threshold_) return std::nullopt;
+  if (wall < threshold_) return nullptr;
   const Duration cpu =
       std::clamp<Duration>(thread_cpu_time() - cpu_reading_ - busy_since_reading_, 0ms, wall);
-  Stall stall{.began = turn_began_, .duration = wall, .cpu = cpu, .shares = shares_};
-
   const Duration not_running = time_not_running(wall, cpu, now);
   const double running_fraction = 1 - to_seconds(not_running) / to_seconds(wall);
-  for (Share& share : stall.shares) {
+
+  std::vector<Share> shares = std::move(stall_.shares);
+  shares = shares_;
+  for (Share& share : shares) {
     share.time = std::chrono::duration_cast<Duration>(share.time * running_fraction);
   }
-  stall.shares.push_back({nullptr, not_running, now});
-  stall.route = std::ranges::max(stall.shares, {}, &Share::time).route;
-  return stall;
+  shares.push_back({RouteId::not_running, not_running, now});
+  const RouteId blamed = std::ranges::max(shares, {}, &Share::time).route;
+  stall_ = {turn_began_, wall, cpu, blamed, std::move(shares)};
+  return &stall_;
 }
 
 // A route is blamed only on evidence: the loop was on the CPU, or was seen asleep in a call.

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "common/clock.h"
+#include "server/loop/route_id.h"
 
 namespace looplab::monitor {
 
@@ -20,10 +21,10 @@ class Watchdog {
     Instant ended;
   };
 
-  Watchdog();
+  explicit Watchdog(const RouteNames& names);
 
   void turn_began(Instant at);
-  void route_began(const char* route) { route_.store(route, std::memory_order_relaxed); }
+  void route_began(RouteId route) { route_.store(route, std::memory_order_relaxed); }
   void turn_ended() { turn_began_.store(kIdle, std::memory_order_relaxed); }
 
   // Running totals. Both are sampled, so they are good to about one period.
@@ -37,9 +38,10 @@ class Watchdog {
   void note_running(Instant now);
   bool loop_is_asleep() const;
 
+  const RouteNames& names_;
   const std::string loop_stat_path_;
   std::atomic<Instant> turn_began_ = kIdle;
-  std::atomic<const char*> route_ = nullptr;
+  std::atomic<RouteId> route_ = RouteId::server;
   std::atomic<Duration> asleep_{};
   std::atomic<Instant> last_seen_running_ = Clock::now();
   std::atomic<Duration::rep> suspended_ = 0;

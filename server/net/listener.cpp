@@ -3,26 +3,24 @@
 #include <fmt/format.h>
 
 namespace looplab {
+namespace {
 
-Listener::Listener(Loop& loop, const Address& address, std::size_t clients_per_turn,
-                   OnClient on_client)
+constexpr int kClientsPerTurn = 64;
+
+}  // namespace
+
+Listener::Listener(Loop& loop, const Address& address, OnClient on_client)
     : loop_{loop},
       tcp_{loop.uv(), this, uv_tcp_init},
-      clients_per_turn_{clients_per_turn},
+      retry_{loop.uv(), this, uv_timer_init},
       on_client_{std::move(on_client)} {
-  int status = uv_tcp_bind(tcp_.get(), address.get(), 0);
-  if (status == 0) {
-    status = uv_listen(tcp_.stream(), SOMAXCONN, [](uv_stream_t* stream, int accept_status) {
-      auto* self = owner_of<Listener>(stream);
-      if (accept_status == 0)
-        self->loop_.enter(Phase::poll, nullptr, [&] { self->on_connection(); });
-    });
-  }
-  if (status < 0) {
-    const char* fix = status == UV_EADDRINUSE ? "; stop what uses it, or pick another --port" : "";
-    throw std::runtime_error{fmt::format("cannot listen on {}:{}: {}{}", address.host(),
-                                         address.port(), uv_strerror(status), fix)};
-  }
+  const auto on_connection = [](uv_stream_t* stream, int status) {
+    auto* self = owner_of<Listener>(stream);
+    if (status == 0) self->loop_.enter(Phase::poll, nullptr, [self] { self->offer_client(); });
+  };
+  const std::string action = fmt::format("cannot listen on {}:{}", address.host(), address.port());
+  check_uv(uv_tcp_bind(tcp_.get(), address.get(), 0), action.c_str());
+  check_uv(uv_listen(tcp_.stream(), SOMAXCONN, on_connection), action.c_str());
 }
 
 Address Listener::address() const {
@@ -33,21 +31,24 @@ Address Listener::address() const {
 }
 
 void Listener::close() {
-  loop_.clear_immediate(next_batch_);
+  retry_.close();
   tcp_.close();
 }
 
-void Listener::on_connection() {
-  // libuv offers no further client until this one has been accepted.
-  client_is_waiting_ = accepted_this_turn_ == clients_per_turn_;
-  if (client_is_waiting_) return;
-  if (++accepted_this_turn_ == 1) next_batch_ = loop_.set_immediate([this] { start_next_batch(); });
-  on_client_(tcp_.stream());
+// libuv offers no further client until this one has been accepted.
+void Listener::offer_client() {
+  if (accepted_this_turn_ == kClientsPerTurn || !on_client_(tcp_.stream())) return retry_soon();
+  ++accepted_this_turn_;
+  loop_.set_immediate(next_turn_, [this] { accepted_this_turn_ = 0; });
 }
 
-void Listener::start_next_batch() {
-  accepted_this_turn_ = 0;
-  if (client_is_waiting_) on_connection();
+// With a libuv timer, which unlike the loop's own needs no memory to start.
+void Listener::retry_soon() {
+  const auto retry = [](uv_timer_t* handle) {
+    auto* self = owner_of<Listener>(handle);
+    self->loop_.enter(Phase::timers, nullptr, [self] { self->offer_client(); });
+  };
+  uv_timer_start(retry_.get(), retry, 1, 0);
 }
 
 }  // namespace looplab

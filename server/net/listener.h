@@ -11,24 +11,26 @@ namespace looplab {
 // its whole backlog, and thousands of them at once are a stall.
 class Listener {
  public:
-  using OnClient = std::function<void(uv_stream_t* accept_from)>;  // must accept the client
+  // Accepts the client, or returns false to leave it and those behind it in the kernel's backlog.
+  // It is then offered again a millisecond later.
+  using OnClient = std::function<bool(uv_stream_t* accept_from)>;
 
-  Listener(Loop& loop, const Address& address, std::size_t clients_per_turn, OnClient on_client);
+  // Throws a std::system_error if it cannot listen.
+  Listener(Loop& loop, const Address& address, OnClient on_client);
 
   Address address() const;
   void close();
 
  private:
-  void on_connection();
-  void start_next_batch();
+  void offer_client();
+  void retry_soon();
 
   Loop& loop_;
   Handle<uv_tcp_t> tcp_;
-  std::size_t clients_per_turn_;
+  Handle<uv_timer_t> retry_;
   OnClient on_client_;
-  std::size_t accepted_this_turn_ = 0;
-  bool client_is_waiting_ = false;
-  ImmediateId next_batch_{};
+  CallbackQueue::Node next_turn_;
+  int accepted_this_turn_ = 0;
 };
 
 }  // namespace looplab

@@ -1,7 +1,9 @@
 #include "server/net/socket.h"
 
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include <string>
 
@@ -17,6 +19,19 @@ struct Socket::Write {
   uv_write_t request;  // first, so that the callback can find the bytes
   std::string bytes;
 };
+
+Socket::Cork::~Cork() {
+  flush();
+  socket_.cork_ = nullptr;
+}
+
+void Socket::Cork::add(std::string_view bytes) {
+  if (bytes.size() > sizeof bytes_ - size_) flush();
+  if (bytes.size() > sizeof bytes_) return socket_.send(bytes);
+  size_ += bytes.copy(bytes_ + size_, bytes.size());
+}
+
+void Socket::Cork::flush() { socket_.send({bytes_, std::exchange(size_, 0)}); }
 
 Socket::Socket(Loop& loop, Owner& owner)
     : loop_{loop}, owner_{owner}, tcp_{loop.uv(), this, uv_tcp_init} {}
@@ -48,7 +63,7 @@ void Socket::start() {
 }
 
 void Socket::set_reading(bool reading) {
-  if (!tcp_ || std::exchange(reading_, reading) == reading) return;
+  if (!tcp_ || input_ended_ || std::exchange(reading_, reading) == reading) return;
   if (!reading) {
     uv_read_stop(tcp_.stream());
     return;
@@ -68,6 +83,8 @@ void Socket::on_read(ssize_t count, const char* bytes) {
     if (count > 0) {
       owner_.on_bytes({bytes, static_cast<std::size_t>(count)});
     } else if (count == UV_EOF) {
+      input_ended_ = true;
+      reading_ = false;
       owner_.on_end();
     } else {
       owner_.on_error(static_cast<int>(count));
@@ -75,15 +92,25 @@ void Socket::on_read(ssize_t count, const char* bytes) {
   });
 }
 
-void Socket::write(std::string_view bytes) {
-  if (!tcp_ || bytes.empty()) return;
+void Socket::write(std::string_view bytes) noexcept { cork_ ? cork_->add(bytes) : send(bytes); }
+
+void Socket::send(std::string_view bytes) noexcept {
+  if (!tcp_ || bytes.empty() || write_failure_.is_queued()) return;
+  bytes_written_ += bytes.size();
   // What uv_try_write does, without write()'s detour through the file layer. An error here comes
   // up again in the queued write, which reports it through its callback.
   const ssize_t sent =
-      congested() ? 0 : send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+      congested() ? 0 : ::send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   if (sent > 0) bytes.remove_prefix(sent);
   if (bytes.empty()) return;
+  try {
+    queue_write(bytes);
+  } catch (const std::exception&) {
+    loop_.set_immediate(write_failure_, [this] { owner_.on_error(UV_ENOMEM); });
+  }
+}
 
+void Socket::queue_write(std::string_view bytes) {
   const auto on_write = [](uv_write_t* request, int status) {
     const std::unique_ptr<Write> write{reinterpret_cast<Write*>(request)};
     auto* self = owner_of<Socket>(request->handle);
@@ -107,11 +134,18 @@ void Socket::on_written(std::size_t count, int status) {
   });
 }
 
-void Socket::finish_writing() {
-  if (!tcp_) return;
-  auto request = std::make_unique<uv_shutdown_t>();
-  const auto free_request = [](uv_shutdown_t* done, int) { delete done; };
-  if (uv_shutdown(request.get(), tcp_.stream(), free_request) == 0) std::ignore = request.release();
+void Socket::finish_writing() { shutdown(descriptor(), SHUT_WR); }
+
+void Socket::close(Callback on_closed) {
+  write_failure_.cancel();
+  tcp_.close(std::move(on_closed));
+}
+
+// The kernel holds megabytes, so a slow reader's progress shows there long before a write ends.
+std::uint64_t Socket::bytes_acknowledged() const {
+  int in_kernel = 0;
+  ioctl(descriptor(), SIOCOUTQ, &in_kernel);
+  return bytes_written_ - uv_stream_get_write_queue_size(tcp_.stream()) - in_kernel;
 }
 
 bool Socket::has_unread_input() const { return poll_now(POLLIN); }

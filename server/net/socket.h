@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "server/loop/loop.h"
@@ -23,6 +24,26 @@ class Socket {
     ~Owner() = default;
   };
 
+  // While one exists, the socket's writes gather in it and go out in as few packets as they can.
+  // It lives on the stack and sends what it holds as it ends, so no bytes can be left behind.
+  class Cork {
+   public:
+    explicit Cork(Socket& socket) : socket_{socket} { socket_.cork_ = this; }
+    ~Cork();
+    Cork(const Cork&) = delete;
+    Cork& operator=(const Cork&) = delete;
+
+   private:
+    friend Socket;
+
+    void add(std::string_view bytes);
+    void flush();
+
+    Socket& socket_;
+    std::size_t size_ = 0;
+    char bytes_[32 * 1024];
+  };
+
   // After a read of this size libuv reads again at once, up to 32 times, unless reading is paused.
   static constexpr unsigned kReadSize = 64 * 1024;
 
@@ -35,27 +56,33 @@ class Socket {
   void connect_to(const Address& address);
 
   void set_reading(bool reading);
+  bool is_reading() const { return reading_; }
+  bool has_input_ended() const { return input_ended_; }  // `on_end` has been called
 
-  // Sends what the kernel will take, and keeps a copy of the rest.
-  void write(std::string_view bytes);
-  bool congested() const { return bytes_held_ > 0; }
+  // Sends what the kernel will take, and keeps a copy of the rest. A failure, even for lack of
+  // memory, comes to `on_error`.
+  void write(std::string_view bytes) noexcept;
+  bool congested() const { return bytes_held_ > 0 || write_failure_.is_queued(); }
   std::size_t bytes_held() const { return bytes_held_; }
 
-  // Tells the peer that nothing more will come, once everything written has gone.
+  // Tells the peer that nothing more will come. The socket must not be congested.
   void finish_writing();
 
-  void close(Callback on_closed = {}) { tcp_.close(std::move(on_closed)); }
+  void close(Callback on_closed = {});
   bool is_open() const { return static_cast<bool>(tcp_); }
 
   // These ask the kernel, for what the loop has not been told yet.
   bool has_unread_input() const;
   bool peer_has_closed() const;
+  std::uint64_t bytes_acknowledged() const;  // by the peer, since the start
   int descriptor() const;
 
  private:
   struct Write;
 
   void start();
+  void send(std::string_view bytes) noexcept;
+  void queue_write(std::string_view bytes);
   bool poll_now(short events) const;
   void on_read(ssize_t count, const char* bytes);
   void on_written(std::size_t count, int status);
@@ -63,8 +90,12 @@ class Socket {
   Loop& loop_;
   Owner& owner_;
   Handle<uv_tcp_t> tcp_;
+  Cork* cork_ = nullptr;
+  CallbackQueue::Node write_failure_;
+  std::uint64_t bytes_written_ = 0;
   std::size_t bytes_held_ = 0;
   bool reading_ = false;
+  bool input_ended_ = false;
 };
 
 // How long ago the kernel last received data on a TCP socket, to within a scheduler tick.

@@ -14,3 +14,13 @@ foreach(name IN ITEMS lesson_program parameters request_reader wrk_output)
     add_test(NAME fuzz_seeds.${name} COMMAND ${name}_fuzzer ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
   endif()
 endforeach()
+
+# It stands in for parts of the C library, as ThreadSanitizer also would.
+if(NOT LOOPLAB_SANITIZE MATCHES "thread|fuzzer")
+  add_executable(connection_fuzzer connection/client.cpp connection/main.cpp connection/routes.cpp
+                                   connection/simulation.cpp)
+  target_link_libraries(connection_fuzzer
+                        PRIVATE looplab_http looplab_workers looplab_failing_allocations)
+  set_target_properties(connection_fuzzer PROPERTIES ENABLE_EXPORTS ON)  # for libuv to call them
+  add_test(NAME connection_fuzzer COMMAND connection_fuzzer --seeds 1 1500)
+endif()

@@ -9,16 +9,16 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace looplab;
-  static Loop loop;
   static const ScratchFile file{"content"};
   const std::string_view input = as_text(data, size);
   const std::string_view query = input.substr(0, input.find('\n'));
 
-  http::BodyStore bodies{loop};
+  http::BodyStore bodies{SIZE_MAX};
   http::Request request{.body = http::Body{bodies}, .target = "/?" + std::string{query}};
   request.body.append(input.substr(std::min(query.size() + 1, size)));
   request.method = request.body.size() > 0 ? "POST" : "GET";
   for (const JobKind& kind : job_kinds()) {
+    if (kind.method != request.method) continue;
     try {
       const auto job = kind.make(request, {file, 64});
       if (request.method == "POST" && job->step() == Progress::done) parse_json(job->result());

@@ -2,8 +2,9 @@
 
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
+import {gzipSync} from 'node:zlib';
 
-import {Client} from '../support/client.js';
+import {Client, post} from '../support/client.js';
 import {withServer} from '../support/program.js';
 import {seeded} from '../support/random.js';
 
@@ -127,6 +128,23 @@ test('an error gives the cause and the byte offset', (t) =>
       const {status, json} = await parse(document);
       assert.deepEqual([status, json.offset], [400, offset]);
       assert.match(json.error, cause);
+    }
+  }));
+
+test('the refusal of a UTF-16 or gzip body names that cause, on every route that reads one', (t) =>
+  withServer(t, [], async (server) => {
+    const utf16 = Buffer.from('\ufeff{"salt": "a"}', 'utf16le');
+    for (const [body, cause] of [
+      [utf16, /UTF-16/],
+      [utf16.subarray(2), /UTF-16/],
+      [Buffer.from(utf16).swap16(), /UTF-16/],
+      [gzipSync('{"salt": "a"}'), /gzip/],
+    ]) {
+      for (const path of ['/json/worker', '/pbkdf2/worker', '/lessons']) {
+        const {status, json} = await post(server, path, body);
+        assert.equal(status, 400);
+        assert.match(json.error, cause, path);
+      }
     }
   }));
 

@@ -12,9 +12,9 @@ struct Reading {
   int refusal = 0;
 };
 
-inline Reading read_in_pieces(Loop& loop, std::string_view bytes, std::size_t piece_size,
+inline Reading read_in_pieces(std::string_view bytes, std::size_t piece_size,
                               const Limits& limits) {
-  BodyStore bodies{loop};
+  BodyStore bodies{limits.max_bodies.value};
   RequestReader reader{limits, bodies};
   Reading reading;
   try {

@@ -13,8 +13,6 @@
 namespace looplab {
 namespace {
 
-using RunMode = Task<Outcome> (*)(Runtime&, Job&, std::stop_token);
-
 struct ScriptedJob final : Job {
   explicit ScriptedJob(std::function<Progress()> each_step) : script{std::move(each_step)} {}
   Progress step() override { return script(); }
@@ -34,15 +32,13 @@ Task<> run_job(RunMode mode, Runtime& runtime, ScriptedJob& job) {
 class ModesTest : public testing::Test {
  protected:
   // Whether an immediate queued after the job began could run before the job ended.
-  bool loop_turns_during(RunMode mode) {
+  bool loop_turns_during(RunMode mode, Duration time_allowed) {
     std::atomic<bool> turned = false;
     bool saw_turn = false;
-    const Instant give_up = Clock::now() + 200ms;
-    const bool expects_turn = mode != run_sync && mode != run_microtask;
+    const Instant give_up = Clock::now() + time_allowed;
     ScriptedJob job{[&] {
       saw_turn = turned;
-      return saw_turn || (!expects_turn && Clock::now() > give_up) ? Progress::done
-                                                                   : Progress::more;
+      return saw_turn || Clock::now() > give_up ? Progress::done : Progress::more;
     }};
     loop.run([&] {
       run_job(mode, runtime, job);
@@ -56,11 +52,11 @@ class ModesTest : public testing::Test {
 };
 
 TEST_F(ModesTest, SyncAndMicrotaskStarveTheLoopAndTheOthersDoNot) {
-  EXPECT_FALSE(loop_turns_during(run_sync));
-  EXPECT_FALSE(loop_turns_during(run_microtask));
-  EXPECT_TRUE(loop_turns_during(run_sliced));
-  EXPECT_TRUE(loop_turns_during(run_pool));
-  EXPECT_TRUE(loop_turns_during(run_worker));
+  EXPECT_FALSE(loop_turns_during(run_sync, 200ms));
+  EXPECT_FALSE(loop_turns_during(run_microtask, 200ms));
+  EXPECT_TRUE(loop_turns_during(run_sliced, 20s));
+  EXPECT_TRUE(loop_turns_during(run_pool, 20s));
+  EXPECT_TRUE(loop_turns_during(run_worker, 20s));
 }
 
 TEST_F(ModesTest, ARunningJobTakesNoFurtherStepOnceStopped) {

@@ -71,17 +71,23 @@ class JsonJob final : public Job {
   }
 
  private:
-  JsonError describe(boost::system::error_code error, std::size_t offset) const {
+  std::string cause_of(boost::system::error_code error) const {
     using Cause = boost::json::error;
-    const std::string cause =
-        input_.size == 0 ? "the body is empty; send a document, as with curl --data-binary @FILE"
-        : error == Cause::incomplete ? "the document ends too early"
-        : error == Cause::extra_data ? "something follows the document; send only one"
-        : error == Cause::too_deep
-            ? fmt::format("it nests deeper than the limit of {} (--max-json-depth)",
-                          options_.max_depth)
-            : error.message() + "; send strict JSON in UTF-8";
-    return {fmt::format("bad JSON at byte {}: {}", offset, cause), offset};
+    if (input_.size == 0) {
+      return "the body is empty; send a document, as with curl --data-binary @FILE";
+    }
+    if (const auto cause = wrong_encoding(input_.chunk(0))) return std::string{*cause};
+    if (error == Cause::incomplete) return "the document ends too early";
+    if (error == Cause::extra_data) return "something follows the document; send only one";
+    if (error == Cause::too_deep) {
+      return fmt::format("it nests deeper than the limit of {} (--max-json-depth)",
+                         options_.max_depth);
+    }
+    return error.message() + "; send strict JSON in UTF-8";
+  }
+
+  JsonError describe(boost::system::error_code error, std::size_t offset) const {
+    return {fmt::format("bad JSON at byte {}: {}", offset, cause_of(error)), offset};
   }
 
   const JsonInput input_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stop_token>
+#include <string_view>
 
 #include "server/loop/task.h"
 #include "workers/jobs/job.h"
@@ -22,6 +23,15 @@ struct Runtime {
   Loop& loop;
   Slicer slicer;
   ThreadPool workers;
+};
+
+using RunMode = Task<Outcome> (*)(Runtime&, Job&, std::stop_token);
+
+struct Mode {
+  std::string_view name;
+  RunMode run;
+  std::size_t (*threads)(const Runtime&);  // that it has besides the loop
+  std::string_view summary;                // of where the steps run, for the dashboard
 };
 
 Task<Outcome> run_sync(Runtime& runtime, Job& job, std::stop_token stop);

@@ -3,7 +3,7 @@ import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
 import {Client, ask, metrics, post, request} from '../../support/client.js';
-import {LOOPLAB, startListening, until, withServer} from '../../support/program.js';
+import {LOOPLAB, run, startListening, until, withServer} from '../../support/program.js';
 
 const declaring = (length) =>
   request('/json/worker', {method: 'POST', headers: {'Content-Length': length}});
@@ -102,6 +102,29 @@ test('at the connection limit the longest idle one makes room', (t) =>
     clients.forEach((client) => client.close());
   }));
 
+test('with four times the connections allowed, nearly all requests are answered', (t) =>
+  withServer(t, ['--max-connections', '100'], async (server) => {
+    for (const path of ['/health', '/ready']) {
+      const load = run('wrk', ['-t1', '-c400', '-d2s', server.url + path]);
+      await sleep(500);
+      assert.equal((await ask(server, '/health'))?.status, 200);
+      const {stdout} = await load;
+      const answered = Number(stdout.match(/(\d+) requests in/)[1]);
+      const [, read = 0, write = 0] = stdout.match(/read (\d+), write (\d+)/) ?? [];
+      assert.ok(answered > 400 && Number(read) + Number(write) < answered / 10, stdout);
+    }
+  }));
+
+test('uploads that trickle cannot keep a health check out', (t) =>
+  withServer(t, ['--max-connections', '4'], async (server) => {
+    const uploaders = await Promise.all([0, 1, 2, 3].map(() => Client.open(server)));
+    uploaders.forEach((client) => client.send(declaring(1e6)));
+    const trickle = setInterval(() => uploaders.forEach((client) => client.send(' ')), 10);
+    t.after(() => clearInterval(trickle));
+    assert.equal((await ask(server, '/health')).status, 200);
+    uploaders.forEach((client) => client.close());
+  }));
+
 test('a health check gets in however many connections want a job', (t) =>
   withServer(t, ['--max-connections', '4'], async (server) => {
     const clients = [];
@@ -138,6 +161,25 @@ test('a client that pipelines and never reads meets backpressure, and is dropped
     await until(async () => (await metrics(server)).connections === 1);
     assert.ok((await answered()) < 200e3, 'no more than the socket buffers hold');
     client.close();
+  }));
+
+test('a slow but steady reader outlasts the body timeout', (t) =>
+  withServer(t, ['--body-timeout', '1s'], async (server) => {
+    // The kernel holds megabytes, so at this pace the server's own write does not move for seconds.
+    const python = String.raw`
+import socket, time
+client = socket.socket()
+client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+client.connect(("127.0.0.1", ${server.port}))
+client.sendall(b"GET /assets/timeline.js HTTP/1.1\r\nHost: a\r\n\r\n" * 1200)
+client.shutdown(socket.SHUT_WR)
+received = b""
+for _ in range(60):
+    received += client.recv(4096)
+    time.sleep(0.05)
+print((received + client.makefile("rb").read()).count(b"HTTP/1.1 200"))`;
+    const {stdout, stderr} = await run('python3', ['-c', python]);
+    assert.equal(stdout, '1200\n', stderr);
   }));
 
 test('unread replies are bounded in total', (t) =>

@@ -7,6 +7,7 @@ import {test} from 'node:test';
 import {Client, ask, metrics, post, request} from '../../support/client.js';
 import {
   LOOPLAB,
+  run,
   scratchDirectory,
   startListening,
   until,
@@ -34,13 +35,38 @@ test('a declared Content-Length reserves nothing', (t) =>
 test('a large body is held once, and given back', (t) =>
   withServer(t, [], async (server) => {
     const before = memory(server, 'VmRSS');
-    const document = Buffer.alloc(160 * MIB, '[1, 2], ')
-      .fill('[', 0, 1)
-      .fill('1]', 160 * MIB - 8);
-    await post(server, '/json/worker', document);
+    const document = Buffer.alloc(160 * MIB, '[1, 22],')
+      .fill('[[1,22],', 0, 8)
+      .fill(']', 160 * MIB - 1);
+    assert.equal((await post(server, '/json/worker', document)).json.numbers, document.length / 4);
     assert.ok(memory(server, 'VmHWM') - before < 1.25 * document.length);
     await until(() => memory(server, 'VmRSS') - before < 16 * MIB);
   }));
+
+test('a stream of bodies of one block each stays within the limit for all bodies', (t) =>
+  withServer(t, ['--max-bodies', '2MiB'], async (server) => {
+    const before = memory(server, 'VmRSS');
+    const upload = request('/json/sync', {method: 'POST', body: `${' '.repeat(250e3)}1`});
+    const client = await Client.open(server);
+    for (let i = 0; i < 600; i++) client.send(upload);
+    for (let i = 0; i < 600; i++) assert.equal((await client.reply()).status, 200);
+    assert.ok(memory(server, 'VmHWM') - before < 8 * MIB);
+    client.close();
+  }));
+
+test('a body that does not fit in memory gets 503, and the server recovers', async (t) => {
+  const limited = 'ulimit -v 200000; exec "$0" serve --port 0 --workers 2';
+  const server = await startListening(t, 'sh', ['-c', limited, LOOPLAB]);
+  const upload = `head -c 200M /dev/zero | curl -sS --noproxy '*' -w '%{http_code}' -T - "$0"`;
+  for (let i = 0; i < 2; i++) {
+    const {stdout} = await run('sh', ['-c', upload, `${server.url}/json/worker`]);
+    assert.match(stdout, /out of memory.*\n503$/);
+    assert.equal((await ask(server, '/ready')).status, 200);
+    assert.equal((await metrics(server)).request_body_bytes, 0);
+    assert.equal((await post(server, '/json/worker', `${' '.repeat(1e6)}1`)).json.numbers, 1);
+  }
+  assert.equal((await metrics(server))['requests_total{route="/json/worker",status="503"}'], 2);
+});
 
 test('the largest built-in document and file read take constant memory', (t) =>
   withServer(t, [], async (server) => {

@@ -33,6 +33,54 @@ test('a client that sends everything and closes its side still gets its quick re
     assert.equal(replies, 3000);
   }));
 
+test('a handler that fails at once, behind a backlog and a half-close, still answers', (t) =>
+  withServer(t, [], async (server) => {
+    // Node cannot shrink a receive buffer, and only a small one makes the replies back up.
+    const python = String.raw`
+import re, socket, time
+for count in range(400, 1300, 50):
+    client = socket.socket()
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    client.connect(("127.0.0.1", ${server.port}))
+    client.sendall(b"GET /assets/timeline.js HTTP/1.1\r\nHost: a\r\n\r\n" * count +
+                   b"GET /spin/sync?ms=0 HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n")
+    client.shutdown(socket.SHUT_WR)
+    time.sleep(0.1)
+    statuses = re.findall(rb"HTTP/1.1 (\d+)", client.makefile("rb").read())
+    assert statuses == [b"200"] * count + [b"400"], (count, len(statuses), statuses[-1:])`;
+    const {status, stderr} = await run('python3', ['-c', python]);
+    assert.equal(status, 0, stderr);
+  }));
+
+test('a client that half-closes gets every reply that costs no job', (t) =>
+  withServer(t, [], async (server) => {
+    const paths = ['/ready', '/metrics', '/stalls', '/trace', '/lessons'];
+    for (const asked of [...paths.map((path) => [path]), paths]) {
+      const client = await Client.open(server, {allowHalfOpen: true});
+      client.socket.end(Buffer.concat(asked.map((path) => request(path))));
+      for (const path of asked) assert.equal((await client.reply())?.status, 200, path);
+      assert.equal(await client.reply(), null);
+    }
+  }));
+
+test('an overlong URL, an unknown method and an unknown coding each get their own status', (t) =>
+  withServer(t, [], async (server) => {
+    for (const [target, options, status, cause] of [
+      [`/${'a'.repeat(70e3)}`, {}, 414, /URL.*--max-head/],
+      ['/health', {method: 'BREW'}, 501, /method/],
+      [
+        '/json/sync',
+        {method: 'POST', headers: {'Transfer-Encoding': 'br, chunked'}},
+        501,
+        /chunked/,
+      ],
+    ]) {
+      const reply = await ask(server, target, options);
+      assert.equal(reply.status, status);
+      assert.match(reply.json.error, cause);
+    }
+  }));
+
 test('HEAD has the length of the body and none of its bytes', (t) =>
   withServer(t, [], async (server) => {
     const client = await Client.open(server);

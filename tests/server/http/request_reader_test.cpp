@@ -9,9 +9,8 @@ namespace {
 
 // `expected` is the requests read, then the status of any refusal.
 void expect_read(const std::string& bytes, std::string_view expected, const Limits& limits = {}) {
-  Loop loop;
   for (const std::size_t piece_size : {bytes.size(), std::size_t{1}}) {
-    const auto [requests, refusal] = read_in_pieces(loop, bytes, piece_size, limits);
+    const auto [requests, refusal] = read_in_pieces(bytes, piece_size, limits);
     EXPECT_EQ(requests + (refusal == 0 ? "" : std::to_string(refusal)), expected)
         << "in pieces of " << piece_size << ": " << bytes;
   }
@@ -69,6 +68,31 @@ TEST(RequestReader, RefusesOtherProtocols) {
   expect_read("GET / HTTP/2.0\r\nHost: a\r\n\r\n", "505");
 }
 
+TEST(RequestReader, TellsWhatIsNotImplementedFromWhatIsNotHttp) {
+  for (const std::string method : {"BREW", "get", "GETS", "GE", "DESCRIBE"}) {
+    expect_read(method + " / HTTP/1.1\r\nHost: a\r\n\r\n", "501");
+  }
+  expect_read("BREW coffee, please\r\n", "400");
+  expect_read("\x16\x03\x01", "400");  // a TLS handshake, refused without waiting for a line end
+  for (const std::string coding : {"gzip", "gzip, chunked", "identity"}) {
+    expect_read(post("Transfer-Encoding: " + coding + "\r\n\r\n0\r\n\r\n"), "501");
+  }
+}
+
+TEST(RequestReader, TakesTabsAroundAnyValueAndKeepsThoseWithin) {
+  expect_read(post("Content-Length:\t1\t \t\r\n\r\n\t"), "POST / \t;");
+  expect_read(post("Transfer-Encoding:\tchunked\t\r\n\r\n1\r\n\t\r\n0\r\n\r\n"), "POST / \t;");
+  expect_read(post("Connection: close\t\r\n\r\n") + post("\r\n"), "POST / ;");
+  expect_read(post("A\t: b\r\n\r\n"), "400");
+
+  const Limits limits;
+  BodyStore bodies{0};
+  RequestReader reader{limits, bodies};
+  std::string_view input = "GET / HTTP/1.0\r\nA: b\t\tc\t\r\n\r\n";
+  ASSERT_EQ(reader.read(input), RequestReader::Event::complete);
+  EXPECT_EQ(reader.request().headers.get("a"), "b\t\tc");
+}
+
 TEST(RequestReader, RefusesAMissingDoubledOrMalformedHost) {
   expect_read("GET / HTTP/1.1\r\n\r\n", "400");
   expect_read(post("Host: b\r\n\r\n"), "400");
@@ -85,8 +109,8 @@ TEST(RequestReader, RefusesAmbiguousFraming) {
            "Content-Length: 5\r\nTransfer-Encoding: chunked",
            "Transfer-Encoding: chunked\r\nContent-Length: 5",
            "Transfer-Encoding:\r\nContent-Length: 5",
-           "Transfer-Encoding: gzip",
-           "Transfer-Encoding: gzip, chunked",
+           "Content-Length: 5\t5",
+           "Transfer-Encoding: chunked, gzip",
            "Transfer-Encoding: chunked\r\nTransfer-Encoding: chunked",
        }) {
     expect_read(post(headers + std::string{"\r\n\r\n0\r\n\r\n"}), "400");
@@ -98,19 +122,19 @@ TEST(RequestReader, RefusesAmbiguousFraming) {
 
 TEST(RequestReader, AllowsEachLimitExactlyAndNoMore) {
   const std::string head = post("A: " + std::string(100, 'b') + "\r\n\r\n");
-  expect_read(head + head, "POST / ;POST / ;", {.max_head = head.size()});
-  expect_read(head, "431", {.max_head = head.size() - 1});
-  expect_read(chunked("1\r\na\r\n0\r\nA: " + std::string(200, 'b')), "431", {.max_head = 100});
+  expect_read(head + head, "POST / ;POST / ;", {.max_head = {head.size()}});
+  expect_read("GET /" + std::string(200, 'a') + " HTTP/1.1\r\n", "414", {.max_head = {100}});
+  expect_read(head, "431", {.max_head = {head.size() - 1}});
+  expect_read(chunked("1\r\na\r\n0\r\nA: " + std::string(200, 'b')), "431", {.max_head = {100}});
 
-  expect_read(post("Content-Length: 3\r\n\r\nabc"), "POST / abc;", {.max_body = 3});
-  expect_read(post("Content-Length: 4\r\n\r\n"), "413", {.max_body = 3});
-  expect_read(chunked("2\r\nab\r\n2\r\ncd\r\n"), "413", {.max_body = 3});
-  expect_read(post("Content-Length: 4\r\n\r\nabcd"), "413", {.max_bodies = 3});
+  expect_read(post("Content-Length: 3\r\n\r\nabc"), "POST / abc;", {.max_body = {3}});
+  expect_read(post("Content-Length: 4\r\n\r\n"), "413", {.max_body = {3}});
+  expect_read(chunked("2\r\nab\r\n2\r\ncd\r\n"), "413", {.max_body = {3}});
+  expect_read(post("Content-Length: 4\r\n\r\nabcd"), "413", {.max_bodies = {3}});
 }
 
 TEST(Body, FillsWholeBlocksHoweverItArrivesAndGivesItsBytesBack) {
-  Loop loop;
-  BodyStore store{loop};
+  BodyStore store{SIZE_MAX};
   Body body{store};
   const std::string piece(100'003, 'x');
   for (int i = 0; i < 30; ++i) body.append(piece);
@@ -119,7 +143,7 @@ TEST(Body, FillsWholeBlocksHoweverItArrivesAndGivesItsBytesBack) {
   for (const std::string& block : body.blocks().first(body.blocks().size() - 1)) {
     EXPECT_EQ(block.size(), BodyStore::kBlockSize);
   }
-  loop.run([&] { body.clear(); });
+  body.clear();
   EXPECT_EQ(store.bytes_held(), 0U);
 }
 

@@ -66,7 +66,8 @@ TEST_F(LoopTest, ClearedCallbacksNeverRunAndDoNotKeepTheLoopAlive) {
   TimerId sibling;
   loop.run([&] {
     loop.clear_timer(loop.set_timeout(1h, log('x')));
-    loop.clear_immediate(loop.set_immediate(log('y')));
+    CallbackQueue::Node destroyed;
+    loop.set_immediate(destroyed, log('y'));
     loop.set_timeout(1ms, [&] { loop.clear_timer(sibling); });
     sibling = loop.set_timeout(1ms, log('z'));
     loop.set_timeout(1ms, log('a'));
@@ -109,7 +110,9 @@ TEST_F(LoopTest, ATimerSetAfterABlockIsNotEarly) {
 TEST_F(LoopTest, AnExceptionDoesNotStopLaterCallbacks) {
   loop.run([&] {
     loop.next_tick([] { throw std::runtime_error{"from a tick"}; });
+    loop.next_tick([] { throw 42; });
     loop.next_tick(log('a'));
+    loop.set_immediate([] { throw 42; });
     loop.set_immediate(log('b'));
     throw std::runtime_error{"from the entry"};
   });
@@ -117,7 +120,7 @@ TEST_F(LoopTest, AnExceptionDoesNotStopLaterCallbacks) {
 }
 
 TEST_F(LoopTest, CallbacksInheritTheContextThatQueuedThem) {
-  const auto context = std::make_shared<RequestContext>(RequestContext{"/slow"});
+  const auto context = std::make_shared<RequestContext>(RequestContext{RouteId::server});
   loop.run([&] {
     loop.set_immediate([&] { order += loop.context() ? '?' : 'a'; });
     loop.switch_context(context);
@@ -129,13 +132,14 @@ TEST_F(LoopTest, CallbacksInheritTheContextThatQueuedThem) {
 
 TEST_F(LoopTest, AnInboxKeepsTheLoopRunningUntilEveryPostHasCome) {
   Inbox inbox{loop};
+  CallbackQueue::Node nodes[2];
   std::jthread sender;
   loop.run([&] {
     inbox.expect();
     inbox.expect();
     sender = std::jthread{[&] {
-      inbox.post(log('a'));
-      inbox.post(log('b'));
+      inbox.post(nodes[0], log('a'));
+      inbox.post(nodes[1], log('b'));
     }};
   });
   EXPECT_EQ(order, "ab");

@@ -35,7 +35,7 @@ Task<> visit_phases(Loop& loop, std::vector<Phase>& phases) {
   phases.push_back(loop.phase());
   co_await immediate(loop);
   phases.push_back(loop.phase());
-  co_await microtask(loop);
+  co_await microtask();
   phases.push_back(loop.phase());
 }
 

@@ -132,6 +132,8 @@ test("/trace has a track for each thread and each request's stages, and is bound
       );
       return events.filter((event) => event.ph === 'X' && event.tid === tid);
     };
+    const tids = events.filter(({name}) => name === 'thread_name').map(({tid}) => tid);
+    assert.equal(new Set([0, ...tids]).size, 4, 'Perfetto would take a tid of 0 for the pid');
     const [first, second] = track('worker 1');
     assert.ok(first.dur >= 200e3 && second.ts >= first.ts + first.dur);
     assert.ok(track('loop').some(({name, dur}) => name === '/spin/sync' && dur >= 30e3));

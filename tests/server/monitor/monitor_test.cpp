@@ -12,14 +12,15 @@
 namespace looplab::monitor {
 namespace {
 
-constexpr char kSlow[] = "/slow";
-constexpr char kOther[] = "/other";
+RouteNames names;
+const RouteId kSlow = names.add("/slow");
+const RouteId kOther = names.add("/other");
 
 class MonitorTest : public testing::Test {
  protected:
   MonitorTest() { monitor.watch(20ms); }
 
-  void switch_context(const char* route) {
+  void switch_context(RouteId route) {
     loop.switch_context(std::make_shared<RequestContext>(RequestContext{route}));
   }
 
@@ -27,18 +28,18 @@ class MonitorTest : public testing::Test {
   std::vector<Stall> blamed_stalls() const {
     std::vector<Stall> blamed;
     for (const Stall& stall : monitor.stalls.stalls()) {
-      if (stall.route) blamed.push_back(stall);
+      if (stall.route != RouteId::not_running) blamed.push_back(stall);
     }
     return blamed;
   }
 
-  void expect_one_stall_on(const char* route) const {
+  void expect_one_stall_on(RouteId route) const {
     ASSERT_EQ(blamed_stalls().size(), 1U);
-    EXPECT_STREQ(blamed_stalls().front().route, route);
+    EXPECT_EQ(blamed_stalls().front().route, route);
   }
 
   Loop loop;
-  Monitor monitor{loop};
+  Monitor monitor{loop, names};
 };
 
 TEST_F(MonitorTest, SeesAStallBeforeTheFirstPoll) {
@@ -52,8 +53,9 @@ TEST_F(MonitorTest, SeesAStallBeforeTheFirstPoll) {
 
 TEST_F(MonitorTest, SeesAStallInsideAnIoCallback) {
   Inbox inbox{loop};
+  CallbackQueue::Node node;
   inbox.expect();
-  inbox.post([&] {
+  inbox.post(node, [&] {
     switch_context(kSlow);
     burn_cpu(100ms);
   });
@@ -120,9 +122,9 @@ TEST(StallLog, AWaitIsTheOverlapWithStallsAndBlamesWhatRanMostDuringIt) {
   StallLog log;
   log.add({zero, 700ms, {}, kOther, {{kOther, 500ms, zero + 500ms}, {kSlow, 200ms, zero + 700ms}}});
   const Stall ongoing{zero + 800ms, 50ms, {}, kOther, {{kOther, 50ms, zero + 850ms}}};
-  const Wait wait = log.wait_since(zero + 400ms, ongoing);
+  const Wait wait = log.wait_since(zero + 400ms, &ongoing);
   EXPECT_EQ(wait.time, 350ms);
-  EXPECT_STREQ(wait.blocked_by, kSlow);
+  EXPECT_EQ(wait.blocked_by, kSlow);
 }
 
 double share_within(const Distribution& delay, Duration bound) {

@@ -1,0 +1,2 @@
+add_executable(hello_server hello_server.cpp)
+target_link_libraries(hello_server PRIVATE looplab_http looplab_workers)

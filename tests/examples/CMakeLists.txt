@@ -1,0 +1,1 @@
+looplab_program_tests(hello_server.test.js THREADS)
