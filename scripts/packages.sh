@@ -69,15 +69,16 @@ need() {
 # Puts one program of a package on the PATH without installing the package, which would also
 # start it as a service.
 need_unpacked() {
-  local package=$1 file=$2 tools=$PWD/build/tools
+  local package file=$2 tools=$PWD/build/tools
   export PATH=$PATH:$tools:/usr/sbin
   command -v "${file##*/}" >/dev/null && return
   if ! has_apt; then
-    echo "There is no apt here. Install ${file##*/}, from your system's $package package." >&2
+    echo "There is no apt here. Install ${file##*/}, from your system's packages." >&2
     return 0
   fi
-  echo "Unpacking ${file##*/} from the $package package into build/tools" >&2
   update_package_lists
+  package=$(first_available "$1")
+  echo "Unpacking ${file##*/} from the $package package into build/tools" >&2
   mkdir -p "$tools"
   (
     cd "$tools" || exit
@@ -98,7 +99,7 @@ need_for_testing() {
   need libgtest-dev libgmock-dev node=nodejs npm=npm curl=curl python3=python3 ab=apache2-utils \
     chromium=chromium
   need_unpacked nginx usr/sbin/nginx
-  need_unpacked prometheus usr/bin/promtool
+  need_unpacked 'promtool|prometheus' usr/bin/promtool
   if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
     npm ci --no-audit --no-fund --loglevel=error >&2
   fi

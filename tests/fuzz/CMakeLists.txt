@@ -22,5 +22,5 @@ if(NOT LOOPLAB_SANITIZE MATCHES "thread|fuzzer")
   target_link_libraries(connection_fuzzer
                         PRIVATE looplab_http looplab_workers looplab_failing_allocations)
   set_target_properties(connection_fuzzer PROPERTIES ENABLE_EXPORTS ON)  # for libuv to call them
-  add_test(NAME connection_fuzzer COMMAND connection_fuzzer --seeds 1 1500)
+  add_test(NAME connection_fuzzer COMMAND connection_fuzzer --seeds 1 3000)
 endif()
