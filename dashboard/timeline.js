@@ -152,7 +152,7 @@ function joined(spans) {
   const latest = new Map();
   for (const span of spans) {
     const previous = latest.get(span.route);
-    if (previous && span.route.endsWith('/sliced') && span.from - previous.to < 2) {
+    if (previous && span.to - span.from < 2 && span.from - previous.to < 2) {
       previous.to = span.to;
     } else {
       latest.set(span.route, result[result.push({...span}) - 1]);

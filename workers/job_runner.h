@@ -25,7 +25,8 @@ class JobRunner {
   JobRunner(const JobRunner&) = delete;
   JobRunner& operator=(const JobRunner&) = delete;
 
-  // Whether the queue has room for another job. A no is counted as a rejection.
+  // Whether the queue has room for another job. A no is counted as a rejection. A yes reserves
+  // nothing, so call `run` before the loop takes its next callback.
   bool admit();
 
   // Call it in the context of the request that the job belongs to.

@@ -8,7 +8,7 @@
 
 #include "common/descriptors.h"
 #include "loadtests/measure/probe.h"
-#include "server/loop/wait_until.h"
+#include "loadtests/measure/wait_until.h"
 
 namespace looplab::loadtests {
 namespace {

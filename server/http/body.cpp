@@ -31,7 +31,7 @@ void BodyStore::keep_for_reuse(std::span<std::string> blocks) noexcept {
   }
 }
 
-void BodyStore::count(std::size_t bytes) noexcept {
+void BodyStore::make_room_for(std::size_t bytes) noexcept {
   bytes_held_ += bytes;
   if (!spare_.empty() && bytes_held_ + spare_.size() * kBlockSize > max_bytes_) spare_.pop_front();
 }
@@ -60,11 +60,11 @@ void Body::append(std::string_view bytes) try {
     const std::string_view part = bytes.substr(0, BodyStore::kBlockSize - blocks_.back().size());
     blocks_.back() += part;
     size_ += part.size();
-    store_->count(part.size());
+    store_->make_room_for(part.size());
     bytes.remove_prefix(part.size());
   }
 } catch (const std::bad_alloc&) {
-  // Memory is needed more than a short turn now.
+  // Free it all at once, even if that makes a long turn, or the next request would fail too.
   clear();
   store_->spare_.clear();
   throw;

@@ -37,7 +37,7 @@ class BodyStore {
 
   std::string take_block();
   void keep_for_reuse(std::span<std::string> blocks) noexcept;
-  void count(std::size_t bytes) noexcept;
+  void make_room_for(std::size_t bytes) noexcept;  // counts them, and may free a spare block
 
   const std::size_t max_bytes_;
   std::size_t bytes_held_ = 0;

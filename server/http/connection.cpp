@@ -11,9 +11,11 @@ using enum ConnectionState;
 constexpr Duration kPipelineBudget = 200us;
 constexpr std::size_t kMaxBacklog = 16 * kKiB;
 
-// When the server is full: how long a client may be silent, and how long an upload may go on.
-constexpr Duration kSilenceWhenFull = 100ms;
+// When the server is full: how long a client may keep it waiting, and how long an upload that is
+// well under way may go on.
+constexpr Duration kWaitWhenFull = 100ms;
 constexpr Duration kUploadTimeWhenFull = 1s;
+constexpr std::size_t kUploadUnderWay = 64 * kKiB;
 
 // Turns what `make_reply` throws into a reply.
 Reply or_error_reply(const auto& make_reply) noexcept {
@@ -27,10 +29,7 @@ Reply or_error_reply(const auto& make_reply) noexcept {
 }  // namespace
 
 Connection::Connection(ServerState& server)
-    : server_{server},
-      socket_{server.loop, *this},
-      reader_{server.limits, server.bodies},
-      accepted_at_{server.loop.now()} {}
+    : server_{server}, socket_{server.loop, *this}, reader_{server.limits, server.bodies} {}
 
 // States
 
@@ -46,7 +45,7 @@ void Connection::react(const auto& event) noexcept {
   if (next == closed) return close();
   if (next == lingering && state() != lingering) socket_.finish_writing();
   if (next == finishing || next == lingering) std::exchange(backlog_, {});
-  // Only a body buys more time by trickling in.
+  // Each piece of a body restarts its timeout. A head has one timeout for the whole.
   if (next != state() || next == reading_body) move_to(next);
   // Backpressure: a client that sends faster than it is served fills its own socket.
   socket_.set_reading(backlog_.size() < kMaxBacklog && !next_turn_.is_queued());
@@ -92,6 +91,9 @@ void Connection::on_bytes(std::string_view bytes) {
   });
 }
 
+// `react` closes the connection once nothing is owed to the client.
+void Connection::on_end() { stop_handler_if_client_left(); }
+
 void Connection::serve_backlog() {
   react([&] {
     std::string_view input = backlog_;
@@ -131,6 +133,7 @@ void Connection::admit_body() {
   const Request& request = reader_.request();
   const Route& route = server_.router.find(request);
   upload_ = std::make_shared<RequestContext>(RequestContext{route.id});
+  upload_began_ = server_.loop.now();
   server_.loop.switch_context(upload_);
   reader_.limit_body(route.max_body);
 
@@ -206,8 +209,9 @@ void Connection::finish_handler(const Reply& reply, ReplyFraming framing) {
 // gets its replies, unless one would take real work.
 void Connection::stop_handler_if_client_left() {
   react([&] {
-    if (state() != handling || !route_->burns_cpu || socket_.is_reading()) return;
-    if (!socket_.peer_has_closed()) return;
+    if (state() != handling || !route_->burns_cpu) return;
+    // While the socket is being read, a close comes to `on_end` by itself.
+    if (socket_.is_reading() || !socket_.peer_has_closed()) return;
     stop_.request_stop();
     move_to(finishing);
   });
@@ -257,12 +261,15 @@ void Connection::check_reader_progress() {
 bool Connection::is_client_slow() const {
   if (state() == handling) return false;
   const Instant now = server_.loop.now();
-  if (state() == reading_body && now - accepted_at_ > kUploadTimeWhenFull) return true;
-  const bool is_unheard = !backlog_.empty() || socket_.has_unread_input();
-  if (takes_requests() && !socket_.congested() && is_unheard) return false;
-  // The kernel also knows how long a client was silent before it was accepted.
-  return now - entry_->since > kSilenceWhenFull ||
-         (!socket_.congested() && time_since_last_data(socket_.descriptor()) > kSilenceWhenFull);
+  if (state() == reading_body && now - upload_began_ > kUploadTimeWhenFull) return true;
+  const bool has_input_waiting = !backlog_.empty() || socket_.has_unread_input();
+  if (has_input_waiting && takes_requests() && state() != writing) return false;
+
+  const bool is_trickling = state() == reading_body && reader_.body_size() < kUploadUnderWay;
+  if (now - (is_trickling ? upload_began_ : entry_->since) > kWaitWhenFull) return true;
+  // It may have been silent since long before it was accepted, which the kernel knows.
+  return socket_.bytes_written() == 0 && !reader_.in_body() &&
+         time_since_last_data(socket_.descriptor()) > kWaitWhenFull;
 }
 
 void Connection::hang_up() {

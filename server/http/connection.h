@@ -30,7 +30,7 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   void stop_handler_if_client_left();
   void hang_up();  // for shutdown, once no handler is running
 
-  // Whether the client has had its chance, and may lose its connection to one that is waiting.
+  // Whether the client has kept a full server waiting for so long that it may be evicted.
   bool is_client_slow() const;
   std::size_t unsent_bytes() const { return socket_.bytes_held(); }
 
@@ -39,7 +39,7 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
 
   void on_bytes(std::string_view bytes) override;
   void on_drained() override { serve_backlog(); }
-  void on_end() override { stop_handler_if_client_left(); }
+  void on_end() override;
   void on_error(int /*uv_error*/) override { close(); }
 
   void react(const auto& event) noexcept;
@@ -65,10 +65,10 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   Socket socket_;
   RequestReader reader_;
   ConnectionTable::Iterator entry_;
-  const Instant accepted_at_;
   std::string backlog_;            // input that came while the connection was not ready for it
   CallbackQueue::Node next_turn_;  // queued while it has yielded to other connections
   std::shared_ptr<RequestContext> upload_;  // of the request whose body is arriving
+  Instant upload_began_;
 
   // While handling
   const Route* route_ = nullptr;

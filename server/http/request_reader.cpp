@@ -13,10 +13,10 @@ namespace {
 // An idle connection keeps buffers up to this size for its next request.
 constexpr std::size_t kKeptCapacity = 256;
 
-// llhttp refuses a tab after a Content-Length or "chunked", where HTTP allows one. So it is given
-// this in place of each tab among the headers, which are searched for one a piece at a time.
+// llhttp refuses a tab after a Content-Length or "chunked", where HTTP allows one. So each tab in
+// the headers is parsed as this space, which a value's callback knows by its address.
 constexpr std::string_view kInPlaceOfTab = " ";
-constexpr std::size_t kHeadPieceSize = 1024;
+constexpr std::size_t kHeadPieceSize = 1024;  // how far ahead to look for a tab
 
 // llhttp knows RTSP's methods too, and refuses them only at the protocol's name.
 bool is_unknown_method(llhttp_errno_t status, int method) {

@@ -34,6 +34,7 @@ class RequestReader {
 
   bool expects_small_body() const;  // at the head event
 
+  std::size_t body_size() const { return request_.body.size(); }  // so far
   bool in_head() const { return lines_.started() && !head_complete_; }
   bool in_body() const { return head_complete_; }
 

@@ -55,7 +55,7 @@ class Metrics {
 
  private:
   struct RouteMetrics {
-    RouteMetrics() { statuses.reserve(24); }  // more than the server has
+    RouteMetrics() { statuses.reserve(24); }  // room for every status that the server sends
 
     Duration blocked{};
     Histogram durations;

@@ -63,6 +63,7 @@ class Socket {
   // memory, comes to `on_error`.
   void write(std::string_view bytes) noexcept;
   bool congested() const { return bytes_held_ > 0 || write_failure_.is_queued(); }
+  std::uint64_t bytes_written() const { return bytes_written_; }  // since the start
   std::size_t bytes_held() const { return bytes_held_; }
 
   // Tells the peer that nothing more will come. The socket must not be congested.

@@ -115,9 +115,25 @@ test('with four times the connections allowed, nearly all requests are answered'
     }
   }));
 
+test('time spent waiting for a full server is not held against a client', (t) =>
+  withServer(t, ['--max-connections', '8'], async (server) => {
+    const blocker = (await Client.open(server)).send(request('/spin/sync?ms=300'));
+    const upload = async () => {
+      const client = await Client.open(server);
+      const headers = {Expect: '100-continue', 'Content-Length': 1};
+      await client.ask('/json/sync', {method: 'POST', headers});
+      const reply = await client.send('1').reply();
+      client.close();
+      return reply?.status;
+    };
+    const statuses = await Promise.all(Array.from({length: 40}, upload));
+    assert.ok(statuses.filter((status) => status === 200).length > 30, String(statuses));
+    blocker.close();
+  }));
+
 test('uploads that trickle cannot keep a health check out', (t) =>
   withServer(t, ['--max-connections', '4'], async (server) => {
-    const uploaders = await Promise.all([0, 1, 2, 3].map(() => Client.open(server)));
+    const uploaders = await Promise.all(Array.from({length: 20}, () => Client.open(server)));
     uploaders.forEach((client) => client.send(declaring(1e6)));
     const trickle = setInterval(() => uploaders.forEach((client) => client.send(' ')), 10);
     t.after(() => clearInterval(trickle));
