@@ -8,7 +8,7 @@ find_package(fmt REQUIRED)
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv>=1.44)
 
 # Boost's shared libraries change name with every release, which would tie a package to one.
-set(Boost_USE_STATIC_LIBS ON)
+option(Boost_USE_STATIC_LIBS "Turn it off for a Boost that has only shared libraries" ON)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json url)
 
 find_file(CHART_JS NAMES chart.umd.js chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
