@@ -75,6 +75,7 @@ void serve(const ServeOptions& options) {
   http::Limits limits = options.limits;
   limits.max_connections.value = connections_that_fit(options);
   const Address address = resolve(options.host, options.port).front();
+  load_file_job_hash();
   const ScratchFile file{file_job_content()};
 
   Loop loop;

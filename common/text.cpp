@@ -35,7 +35,7 @@ std::optional<std::string_view> wrong_encoding(std::string_view bytes) {
   if (bytes.starts_with("\x1F\x8B")) return "it is compressed with gzip; decompress it first";
   const bool starts_with_wide_letter = bytes.size() > 1 && (bytes[0] == 0) != (bytes[1] == 0);
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") || starts_with_wide_letter) {
-    return "it is in UTF-16; save it as UTF-8";
+    return "it is in UTF-16 or UTF-32; save it as UTF-8";
   }
   return std::nullopt;
 }

@@ -23,7 +23,7 @@ Task<http::Reply> count_primes(ThreadPool& threads, std::stop_token stop) {
   co_return http::Reply{.body = fmt::format("{{\"primes\": {}}}\n", primes)};
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   std::signal(SIGPIPE, SIG_IGN);
   const auto port = static_cast<std::uint16_t>(argc > 1 ? std::atoi(argv[1]) : 8080);
   Loop loop;
@@ -38,4 +38,7 @@ int main(int argc, char** argv) {
   http::Server server{loop, router, resolve("127.0.0.1", port).front()};
   log_to(STDOUT_FILENO, fmt::format("http://127.0.0.1:{}", server.address().port()));
   loop.run();
+} catch (const std::exception& error) {
+  log_line("{}", error.what());
+  return 1;
 }

@@ -73,8 +73,9 @@ void LineChecker::end_request_line() noexcept {
 
 void LineChecker::check(const Limit<std::size_t>& max_head) const {
   if (request_line_length_ > max_head.value) {
-    throw Error{414, fmt::format("the URL is over the limit of {} bytes ({}); send a shorter one",
-                                 max_head.value, max_head.name)};
+    throw Error{
+        414, fmt::format("the request line is over the limit of {} bytes ({}); send a shorter URL",
+                         max_head.value, max_head.name)};
   }
   switch (fault_) {
     case Fault::none:

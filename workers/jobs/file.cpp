@@ -15,6 +15,12 @@ namespace {
 constexpr std::size_t kReadSize = 512 * 1024;
 constexpr std::size_t kHashedPerStep = 128 * 1024;
 
+const EVP_MD& sha256() {
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  if (!algorithm) throw std::runtime_error{"OpenSSL offers no SHA-256"};
+  return *algorithm;
+}
+
 // Reading and hashing are separate steps, so that a mode can move just the reads off the loop.
 class FileJob final : public Job {
  public:
@@ -44,9 +50,7 @@ class FileJob final : public Job {
     const std::size_t size = std::min(kReadSize, wanted_ - read_);
     if (read_ == 0) {  // not before: a job that is still queued should hold no memory
       buffer_ = std::make_unique_for_overwrite<char[]>(size);
-      if (EVP_DigestInit_ex(hash_.get(), EVP_sha256(), nullptr) != 1) {
-        throw std::runtime_error{"OpenSSL offers no SHA-256"};
-      }
+      if (!hash_ || EVP_DigestInit_ex(hash_.get(), &sha256(), nullptr) != 1) throw std::bad_alloc{};
     }
     const auto offset = static_cast<off_t>(read_ % file_.size());
     const ssize_t count = pread(file_.descriptor(), buffer_.get(), size, offset);
@@ -67,6 +71,8 @@ class FileJob final : public Job {
 };
 
 }  // namespace
+
+void load_file_job_hash() { sha256(); }
 
 std::string file_job_content() {
   std::string content(1024 * 1024, '\0');

@@ -61,7 +61,7 @@ test('a body that does not fit in memory gets 503, and the server recovers', asy
   for (let i = 0; i < 2; i++) {
     const {stdout} = await run('sh', ['-c', upload, `${server.url}/json/worker`]);
     assert.match(stdout, /out of memory.*\n503$/);
-    assert.equal((await ask(server, '/ready')).status, 200);
+    assert.equal((await ask(server, '/file/pool?kb=9')).status, 200);
     assert.equal((await metrics(server)).request_body_bytes, 0);
     assert.equal((await post(server, '/json/worker', `${' '.repeat(1e6)}1`)).json.numbers, 1);
   }

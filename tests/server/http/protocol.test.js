@@ -66,7 +66,7 @@ test('a client that half-closes gets every reply that costs no job', (t) =>
 test('an overlong URL, an unknown method and an unknown coding each get their own status', (t) =>
   withServer(t, [], async (server) => {
     for (const [target, options, status, cause] of [
-      [`/${'a'.repeat(70e3)}`, {}, 414, /URL.*--max-head/],
+      [`/${'a'.repeat(70e3)}`, {}, 414, /--max-head.*URL/],
       ['/health', {method: 'BREW'}, 501, /method/],
       [
         '/json/sync',
