@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "cli/console.h"
+#include "common/interrupt.h"
 
 namespace looplab::cli {
 
@@ -19,16 +20,22 @@ int run(int argc, char** argv, std::initializer_list<Command> commands) {
   CLI::App app{"Shows, measures and explains what blocking an event loop does.", "looplab"};
   app.set_version_flag("--version", "looplab " LOOPLAB_VERSION);
   app.require_subcommand(0, 1);
+  // Whatever follows "--" is another program's, and not to be parsed.
+  char** const dashes = std::find(argv, argv + argc, std::string_view{"--"});
+  const std::vector<std::string> after_dashes{std::min(dashes + 1, argv + argc), argv + argc};
   std::map<const CLI::App*, Action> actions;
+  bool takes_command = false;
   for (const Command& command : commands) {
     CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
-    Flags flags{*subcommand};
+    Flags flags{*subcommand, after_dashes};
     actions[subcommand] = command.define(flags);
+    if (argc > 1 && std::string_view{argv[1]} == command.name)
+      takes_command = flags.takes_command();
   }
 
   ExitStatus status = ExitStatus::unusable;
   try {
-    app.parse(argc, argv);
+    app.parse(takes_command ? static_cast<int>(dashes - argv) : argc, argv);
     if (app.get_subcommands().empty()) {
       eprint("{}", app.help());
     } else {
@@ -46,6 +53,7 @@ int run(int argc, char** argv, std::initializer_list<Command> commands) {
     eprint("looplab: cannot write to standard output: {}\n", output_error().message());
     if (status == ExitStatus::ok) status = ExitStatus::unusable;
   }
+  end_if_interrupted();
   return static_cast<int>(status);
 }
 

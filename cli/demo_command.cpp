@@ -4,6 +4,8 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "common/child_process.h"
+#include "common/files.h"
 #include "handlers/job_table.h"
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
@@ -60,7 +62,7 @@ class DemoServer {
   }
 
  private:
-  ChildProcess process_{std::filesystem::read_symlink("/proc/self/exe"), {"serve", "--port", "0"}};
+  ChildProcess process_{{std::filesystem::read_symlink("/proc/self/exe"), "serve", "--port", "0"}};
   std::string origin_;
 };
 
@@ -68,11 +70,9 @@ Result measure_every_mode(const Options& options, const std::string& query) {
   Result result = begin_result({{"job", options.job + query},
                                 {"connections", std::to_string(options.connections)},
                                 {"duration", fmt::format("{}s", options.duration.count())}});
-  std::optional<ScratchFile> body;
-  if (options.job == "json") {
-    body.emplace(json_document());
-    result.settings["body size"] = fmt::format("{} bytes", body->size());
-  }
+  result.machine["wrk"] = wrk_version();
+  const std::string body = options.job == "json" ? json_document() : "";
+  if (!body.empty()) result.settings["body size"] = fmt::format("{} bytes", body.size());
 
   std::vector<std::string> runs{kIdleRun};
   for (const Mode& mode : modes()) runs.emplace_back(mode.name);
@@ -82,12 +82,17 @@ Result measure_every_mode(const Options& options, const std::string& query) {
     eprint("[{}/{}] {} for {} s\n", result.runs.size() + 1, runs.size(),
            is_idle ? "no load" : "wrk on " + path, options.duration.count());
     const DemoServer server;  // a new one each time, so that no work is left over from the last
-    const Probing probing{server.at("/health"), server.at("/ready"), options.duration};
-    const Load load{server.at(path + query), body ? "POST" : "GET", body ? &*body : nullptr,
-                    options.connections};
-    result.add_round(name, is_idle ? "" : path,
-                     measure_round(probing, is_idle ? nullptr : &load).figures,
-                     to_ms(options.duration));
+    const Target health = server.at("/health");
+    const Probing probing{{health, health}, server.at("/ready"), options.duration};
+    Route route{name, {server.at(path + query), body.empty() ? "GET" : "POST", body}};
+    const LoadPlan load{.routes = {&route, 1},
+                        .connections = options.connections,
+                        .duration = options.duration,
+                        .uses_wrk = true};
+    Run& run = result.run_named(name);
+    run.url = is_idle ? "" : path;
+    run.add_round(measure_round(probing, is_idle ? nullptr : &load).figures,
+                  to_ms(options.duration));
   }
   return result;
 }

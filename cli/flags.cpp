@@ -50,6 +50,8 @@ std::string describe(double amount, std::span<const Unit> units) {
 
 }  // namespace
 
+void Flags::group(const std::string& heading) { app_.option_defaults()->group(heading); }
+
 void Flags::text(const std::string& name, std::string& value, const std::string& help) {
   app_.add_option(name, value, help)->capture_default_str();
 }
@@ -76,6 +78,21 @@ void Flags::duration(const std::string& name, std::chrono::nanoseconds& value,
       ->default_str(describe(static_cast<double>(value.count()), kTimeUnits));
 }
 
+void Flags::rate(const std::string& name, double& value, double most, const std::string& help) {
+  const auto store = [&value, name, most](const std::string& given) {
+    const std::string_view text = given;
+    const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+    const std::string_view unit{stop, text.end()};
+    if (error == std::errc{} && (unit.empty() || unit == "/s") && value >= 0.001 && value <= most)
+      return;
+    throw CLI::ValidationError(
+        name, fmt::format("'{}' is not a number a second, from 0.001 to {}", text, most));
+  };
+  app_.add_option_function<std::string>(name, store, help)
+      ->type_name("N")
+      ->default_str(value > 0 ? fmt::format("{}", value) : "");
+}
+
 void Flags::whole_seconds(const std::string& name, std::chrono::seconds& value,
                           const std::string& help) {
   const auto store = [&value, name](const std::string& text) {
@@ -84,7 +101,7 @@ void Flags::whole_seconds(const std::string& name, std::chrono::seconds& value,
         parse(name, is_bare ? text + "s" : text, kTimeUnits, "5s")};
     value = std::chrono::floor<std::chrono::seconds>(given);
     if (value != given || value.count() == 0)
-      throw CLI::ValidationError(name, "wrk runs for whole seconds only, and at least one");
+      throw CLI::ValidationError(name, "give whole seconds, and at least one");
   };
   app_.add_option_function<std::string>(name, store, help)
       ->type_name("TIME")
@@ -110,6 +127,12 @@ void Flags::add_number(const std::string& name, std::int64_t initial, Range rang
   app_.add_option_function<std::string>(name, check_and_store, help)
       ->type_name("N")
       ->default_str(initial < range.least ? "" : std::to_string(initial));
+}
+
+void Flags::command(std::vector<std::string>& words, const std::string& help) {
+  words = command_;
+  takes_command_ = true;
+  app_.footer("  -- COMMAND...               " + help);
 }
 
 void Flags::require(const std::string& name) { app_.get_option(name)->required(); }

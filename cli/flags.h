@@ -21,7 +21,10 @@ class Flags {
     std::int64_t most;
   };
 
-  explicit Flags(CLI::App& app) : app_{app} {}
+  // `command` is what followed "--" on the command line.
+  Flags(CLI::App& app, const std::vector<std::string>& command) : app_{app}, command_{command} {}
+
+  void group(const std::string& heading);  // in --help, for the flags that follow
 
   void text(const std::string& name, std::string& value, const std::string& help);
   void texts(const std::string& name, std::vector<std::string>& values, const std::string& help);
@@ -31,6 +34,9 @@ class Flags {
   enum class Zero { refused, allowed };
   void duration(const std::string& name, std::chrono::nanoseconds& value, const std::string& help,
                 Zero zero = Zero::refused);
+
+  // A positive number, which may have a fraction. 0 stands for "not given".
+  void rate(const std::string& name, double& value, double most, const std::string& help);
 
   // As wrk takes them: "5", "5s", "2m".
   void whole_seconds(const std::string& name, std::chrono::seconds& value, const std::string& help);
@@ -45,6 +51,10 @@ class Flags {
                [&value](std::int64_t given) { value = static_cast<Integer>(given); });
   }
 
+  // A program and its arguments, after "--".
+  void command(std::vector<std::string>& words, const std::string& help);
+  bool takes_command() const { return takes_command_; }
+
   void require(const std::string& name);
 
  private:
@@ -52,6 +62,8 @@ class Flags {
                   const std::string& help, const std::function<void(std::int64_t)>& store);
 
   CLI::App& app_;
+  const std::vector<std::string>& command_;
+  bool takes_command_ = false;
 };
 
 }  // namespace looplab::cli

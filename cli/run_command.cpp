@@ -1,13 +1,13 @@
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <memory>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/run_options.h"
+#include "common/files.h"
+#include "common/interrupt.h"
 #include "common/text.h"
 #include "loadtests/measure/machine.h"
-#include "loadtests/measure/round.h"
+#include "loadtests/measure/session.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/verdict/judgement.h"
@@ -17,112 +17,10 @@ namespace {
 
 using namespace loadtests;
 
-struct Options {
-  std::vector<std::string> urls;
-  std::string health;
-  std::size_t connections = 8;
-  std::chrono::seconds duration = 5s;
-  std::string method;
-  std::vector<std::string> headers;
-  std::string body;
-  int rounds = 1;
-  Duration max_p99{};
-  Duration patience = Probing{}.patience;
-  std::string out;
-  std::string html;
-};
-
-struct Step {
-  std::string name;
-  std::optional<Load> load;
-};
-
-std::string method_of(const Options& options) {
-  std::string method = !options.method.empty() ? options.method
-                       : options.body.empty()  ? "GET"
-                                               : "POST";
-  for (char& letter : method) letter = static_cast<char>(std::toupper(letter));
-  if (method == "HEAD") throw std::runtime_error{"wrk cannot read replies to HEAD; use GET"};
-  if (!std::ranges::all_of(method, [](char letter) { return letter >= 'A' && letter <= 'Z'; })) {
-    throw std::runtime_error{"-X takes a method, such as POST"};
-  }
-  return method;
-}
-
-HeaderMap headers_of(const Options& options) {
-  HeaderMap headers;
-  for (const std::string& line : options.headers) add_header(headers, line);
-  if (options.body.ends_with(".json")) headers.emplace("Content-Type", "application/json");
-  return headers;
-}
-
-// Idle first, then each URL, named by its path.
-std::vector<Step> plan_steps(const Options& options, const ScratchFile* body) {
-  std::vector<Step> steps = {{kIdleRun}};
-  std::map<std::string, int> times_seen;
-  for (const std::string& url : options.urls) {
-    Target target = Target::parse(url);
-    for (const auto& [name, value] : headers_of(options)) target.headers[name] = value;
-    const int number = ++times_seen[target.path()];
-    steps.push_back({number == 1 ? target.path() : fmt::format("{} #{}", target.path(), number),
-                     Load{target, method_of(options), body, options.connections}});
-  }
-  return steps;
-}
-
-// It may need the load's Host or credentials, but those never go to another origin.
-Target health_target(const Options& options, const Target& first_load) {
-  const std::string url = options.health.empty() ? "/health" : options.health;
-  Target health = Target::parse(url.starts_with('/') ? first_load.origin() + url : url);
-  if (health.origin() != first_load.origin()) return health;
-  health.headers.erase("Host");
-  for (const auto& [name, value] : first_load.headers) {
-    if (!name.starts_with("Content-")) health.headers.emplace(name, value);
-  }
-  return health;
-}
-
-Facts settings_of(const Options& options, const Target& health, const ScratchFile* body) {
-  Facts settings{{"connections", std::to_string(options.connections)},
-                 {"duration", fmt::format("{}s", options.duration.count())},
-                 {"rounds", std::to_string(options.rounds)},
-                 {"method", method_of(options)},
-                 {"health path", health.path()}};
-  if (body) settings["body size"] = fmt::format("{} bytes", body->size());
-  for (const auto& [name, value] : headers_of(options)) {
-    std::string& names = settings["header names"];
-    names += (names.empty() ? "" : ", ") + name;
-  }
-  return settings;
-}
-
-// Rounds are interleaved, so that a slow spell of the machine falls on every URL alike. Throws if
-// it has to stop early, and `result` then holds what was measured.
-void measure(const Options& options, const std::vector<Step>& steps, const Probing& probing,
-             Result& result) {
-  const std::size_t total = options.rounds * steps.size();
-  for (std::size_t done = 0; done < total; ++done) {
-    const Step& step = steps[done % steps.size()];
-    const std::string url = step.load ? step.load->target.without_secrets() : "";
-    eprint("[{}/{}] {} for {} s\n", done + 1, total, step.load ? "wrk on " + url : "no load",
-           options.duration.count());
-    const Round round = measure_round(probing, step.load ? &*step.load : nullptr);
-    result.add_round(step.name, url, round.figures, to_ms(options.duration));
-
-    if (!step.load || done + 1 == total) continue;
-    if (!wait_for_recovery(probing, round, options.connections, result.runs.front().health)) {
-      throw std::runtime_error{
-          fmt::format("the server was gone or still slow {:g} s after the load on {}; if it is "
-                      "only slow, lower -c or raise --patience",
-                      to_seconds(probing.patience), step.name)};
-    }
-  }
-}
-
 // Adds the gate's verdict to the report. A broken budget is news even from a spoilt measurement.
-ExitStatus judge(const Options& options, ResultReport& report) {
+ExitStatus judge(const RunOptions& options, ResultReport& report) {
   const bool has_gate = options.max_p99 > 0ms;
-  bool is_valid = report.result.stopped_early.empty();
+  bool is_valid = report.result.stopped_early.empty() && !report.result.runs.empty();
   bool is_over_budget = false;
   for (const Run& run : report.result.runs) {
     if (why_invalid(run) || (has_gate && was_mostly_unanswered(run))) is_valid = false;
@@ -140,65 +38,98 @@ ExitStatus judge(const Options& options, ResultReport& report) {
   return ExitStatus::ok;
 }
 
-ExitStatus measure_and_report(const Options& options) {
-  // A copy, so that every round sends the same bytes even if the file is a pipe.
-  std::optional<ScratchFile> body;
-  if (!options.body.empty()) body.emplace(read_whole_file(options.body));
-  std::vector<Step> steps = plan_steps(options, body ? &*body : nullptr);
-  Probing probing{.health = health_target(options, steps[1].load->target),
-                  .duration = options.duration,
-                  .patience = options.patience};
-  Result result = begin_result(settings_of(options, probing.health, body ? &*body : nullptr));
-
-  for (Step& step : steps) {
-    if (step.load) step.load->target.find_address();
-  }
-  probing.health.find_address();
-  check_health_url(probing);
+void check_outputs(const RunOptions& options) {
   for (const std::string& path : {options.out, options.html}) {
     if (!path.empty()) check_can_write(path);
-    check_differs(path, options.body);
+    check_differs(path, options.body_file);
+    check_differs(path, options.requests_file);
   }
   check_differs(options.out, options.html);
+}
 
-  try {
-    measure(options, steps, probing, result);
-  } catch (const std::runtime_error& error) {
-    if (result.runs.empty()) throw;
-    result.stopped_early = error.what();
+Result measure(const RunOptions& options) {
+  Plan plan = make_plan(options);
+  Result begun = begin_result(settings_of(plan));
+  if (plan.uses_wrk) begun.machine["wrk"] = wrk_version();
+  check_outputs(options);
+
+  defer_interrupts();
+  std::optional<ServerProcess> server;
+  if (!options.command.empty()) {
+    std::vector<Target> health_checks;
+    for (const Workload& workload : plan.workloads) health_checks.push_back(workload.health);
+    eprint("Starting {}\n", printable(options.command.front()));
+    server.emplace(options.command, health_checks, options.start_timeout);
   }
+  const auto progress = [](std::string_view line) { eprint("{}\n", printable(line)); };
+  Result result =
+      Session{std::move(plan), std::move(begun), server ? &*server : nullptr, progress}.measure();
+  if (const auto ending = server ? server->how_it_ended() : std::nullopt) {
+    eprint("The server {}. {}\n", *ending, server->last_output());
+  }
+  return result;
+}
+
+ExitStatus measure_and_report(const RunOptions& options) {
+  const Result result = measure(options);
   ResultReport report = run_report(result);
   const ExitStatus status = judge(options, report);
 
   eprint("\n");
   print("{}", report.to_text());
-  if (status == ExitStatus::unusable) {
-    eprint("looplab: the measurement is not valid; the notes above say why\n");
-  }
   if (!options.out.empty()) write_file_atomically(options.out, to_json(result));
   if (!options.html.empty()) write_file_atomically(options.html, report.to_html());
   return status;
 }
 
+void define_traffic(Flags& flags, RunOptions& options) {
+  flags.texts("URL", options.urls, "Routes to load, one after another");
+  flags.group("What to send");
+  flags.text("--requests", options.requests_file, "File of curl commands, each one a route");
+  flags.text("-X,--method", options.method, "For the URLs: GET, or POST with --body");
+  flags.texts("-H,--header", options.headers, "A header for every route, as 'Name: value'");
+  flags.text("--body", options.body_file, "File to send to the URLs; {{n}} in it counts up");
+  flags.text("--expect-status", options.expected_statuses,
+             "Good statuses, in place of any 2xx or 304");
+  flags.text("--expect-body", options.expected_body, "Text that a good reply holds");
+  flags.text("--cacert", options.trust.ca_file, "Trust the certificates in this file");
+  flags.toggle("-k,--insecure", options.trust.accepts_any, "Accept any certificate");
+
+  flags.group("How much");
+  flags.rate("--rate", options.rate, 1e6, "Requests a second, whatever the replies do");
+  flags.number("-c,--connections", options.connections, {1, 10'000},
+               "Requests kept in flight (8); with a rate, the most");
+  flags.whole_seconds("-d,--duration", options.duration, "How long each route is loaded");
+  flags.number("--repeat", options.rounds, {1, 1000}, "Rounds, so that compare can give intervals");
+  flags.toggle("--mix", options.mixes, "Load all routes at once");
+  flags.toggle("--find-rate", options.finds_rate,
+               "Find each route's highest rate within --max-p99");
+  flags.toggle("--wrk", options.uses_wrk, "Have wrk make the load");
+}
+
+void define_health(Flags& flags, RunOptions& options) {
+  flags.group("The health check");
+  flags.text("--health", options.health, "URL or path to probe; /health on each route's origin");
+  flags.duration("--max-p99", options.max_p99, "Exit with 1 if health p99 is over this");
+  flags.rate("--probe-rate", options.probe_rate, 1000, "Health probes a second");
+  flags.duration("--probe-period", options.probe_period, "Kubernetes' periodSeconds");
+  flags.duration("--probe-timeout", options.probe_timeout, "Kubernetes' timeoutSeconds");
+  flags.number("--probe-failures", options.probe_failures, {1, 100},
+               "Kubernetes' failureThreshold");
+  flags.duration("--patience", options.patience, "Wait for late replies, and for recovery");
+  flags.duration("--start-timeout", options.start_timeout, "Wait for COMMAND to become healthy");
+}
+
 }  // namespace
 
 Action define_run(Flags& flags) {
-  const auto options = std::make_shared<Options>();
-  flags.texts("URL", options->urls, "Routes to load, one after another");
-  flags.require("URL");
-  flags.text("--health", options->health,
-             "URL or path to probe; /health on the first URL's origin");
-  flags.number("-c,--connections", options->connections, {1, 10'000}, "Requests kept in flight");
-  flags.whole_seconds("-d,--duration", options->duration, "How long each URL is loaded");
-  flags.text("-X,--method", options->method, "GET, or POST with --body");
-  flags.texts("-H,--header", options->headers, "A header, as 'Name: value'");
-  flags.text("--body", options->body, "File to send as the body");
-  flags.number("--repeat", options->rounds, {1, 1000},
-               "Rounds, so that compare can give intervals");
-  flags.duration("--max-p99", options->max_p99, "Exit with 1 if health p99 is over this");
-  flags.duration("--patience", options->patience, "Wait after a load for answers and recovery");
+  const auto options = std::make_shared<RunOptions>();
+  define_traffic(flags, *options);
+  define_health(flags, *options);
+  flags.group("Output");
   flags.text("--out", options->out, "Write the result file here");
   flags.text("--html", options->html, "Write the report here");
+  flags.command(options->command, "Start this server first, and end it afterwards");
   return [options] { return measure_and_report(*options); };
 }
 

@@ -17,4 +17,10 @@ inline double to_seconds(Duration duration) {
   return std::chrono::duration<double>{duration}.count();
 }
 
+inline Duration from_seconds(double seconds) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>{seconds});
+}
+
+inline Duration from_ms(double ms) { return from_seconds(ms / 1000); }
+
 }  // namespace looplab

@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <iconv.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <system_error>
+
+#include "common/text.h"
 
 namespace looplab {
 namespace {
@@ -19,6 +22,18 @@ std::system_error failure(std::string_view action, const std::filesystem::path& 
 // Renaming a file over one of these would replace it, or what it has been redirected to.
 bool is_stream(const std::filesystem::path& path) {
   return std::filesystem::is_other(path) || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
+std::string from_utf16(std::string& wide) {
+  std::string text(2 * wide.size(), '\0');
+  char* from = wide.data();
+  char* to = text.data();
+  std::size_t unread = wide.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-16");
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  return {text.data(), to};
 }
 
 }  // namespace
@@ -37,6 +52,12 @@ std::string read_whole_file(const std::filesystem::path& path) {
   if (!file) throw failure("read", path, errno);
   if (std::filesystem::is_directory(path)) throw failure("read", path, EISDIR);
   return {std::istreambuf_iterator<char>{file}, {}};
+}
+
+std::string read_text_file(const std::filesystem::path& path) {
+  std::string text = read_whole_file(path);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text);
+  return replace_all(without_byte_order_mark(text), "\r\n", "\n");
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view content) {

@@ -13,6 +13,9 @@ bool write_all(int descriptor, std::string_view content);
 
 std::string read_whole_file(const std::filesystem::path& path);
 
+// As UTF-8 with LF line ends, whether an editor or PowerShell saved it so or not.
+std::string read_text_file(const std::filesystem::path& path);
+
 // A reader, or a crash, finds the old content or the new, and never part of either.
 void write_file_atomically(const std::filesystem::path& path, std::string_view content);
 

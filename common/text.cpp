@@ -1,5 +1,7 @@
 #include "common/text.h"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -26,6 +28,25 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower{text};
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(letter));
+  return lower;
+}
+
+bool equals_ignoring_case(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && strncasecmp(one.data(), other.data(), one.size()) == 0;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    replaced.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return replaced.append(text);
+}
+
 bool is_token_character(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
          std::string_view{"!#$%&'*+-.^_`|~"}.find(letter) != std::string_view::npos;
@@ -46,6 +67,16 @@ std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t le
   const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc{} || stop != text.end() || number < least || number > most) return {};
   return number;
+}
+
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (auto at = text.find("\x1b["); at != std::string_view::npos; at = text.find("\x1b[")) {
+    plain += text.substr(0, at);
+    text.remove_prefix(std::min(text.find_first_not_of("0123456789;?", at + 2), text.size() - 1) +
+                       1);
+  }
+  return plain.append(text);
 }
 
 std::string printable(std::string_view text) {

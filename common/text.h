@@ -14,6 +14,10 @@ std::string_view without_byte_order_mark(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+std::string lower_case(std::string_view text);
+bool equals_ignoring_case(std::string_view one, std::string_view other);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
 // Whether HTTP allows it in a method or a header's name.
 bool is_token_character(char letter);
 
@@ -23,6 +27,8 @@ std::optional<std::string_view> wrong_encoding(std::string_view bytes);
 // The number, if `text` is one from `least` to `most` and nothing else.
 std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t least,
                                           std::int64_t most);
+
+std::string without_colours(std::string_view text);  // a terminal's escape sequences
 
 // Makes someone else's text safe for a terminal: each control character becomes a space.
 std::string printable(std::string_view text);

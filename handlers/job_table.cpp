@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/text.h"
 #include "handlers/parameters.h"
 #include "server/http/error.h"
 #include "server/loop/shared_pool.h"
@@ -18,9 +19,8 @@ using http::Request;
 
 static_assert(http::BodyStore::kBlockSize % JsonInput::kChunkSize == 0);
 
-Digest digest_named(std::string name) {
-  std::erase(name, '-');
-  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+Digest digest_named(std::string_view given) {
+  const std::string name = replace_all(lower_case(given), "-", "");
   if (name == "sha1") return Digest::sha1;
   if (name == "sha256") return Digest::sha256;
   if (name == "sha512") return Digest::sha512;

@@ -17,10 +17,6 @@ constexpr Duration kTimeLimit = 5s;
 constexpr int kTripsPerReadFile = 4;
 constexpr std::uint64_t kLimitCheckPeriodMs = 20;
 
-Duration from_ms(double ms) {
-  return std::chrono::duration_cast<Duration>(std::chrono::duration<double, std::milli>{ms});
-}
-
 // Does what each step says, on the same scheduler that serves HTTP.
 class Run {
  public:

@@ -88,15 +88,27 @@ need_unpacked() {
   )
 }
 
+# For a program that Debian lacks: puts conda-forge's on the PATH, if there is a micromamba.
+need_from_conda() {
+  local package=$1 program=$2 prefix=$PWD/build/tools/$1
+  export PATH=$PATH:$prefix/bin
+  command -v "$program" >/dev/null && return
+  if command -v micromamba >/dev/null; then
+    micromamba create -q -y -p "$prefix" -c conda-forge "$package" >&2
+  else
+    echo "There is no $program here, and no micromamba to install it with." >&2
+  fi
+}
+
 need_for_building() {
   need g++=g++ cmake=cmake ninja=ninja-build pkg-config=pkg-config wrk=wrk \
-    libuv1-dev libssl-dev libcli11-dev libfmt-dev libjs-chart.js 'libllhttp-dev|node-llhttp' \
+    libuv1-dev libssl-dev zlib1g-dev libcli11-dev libfmt-dev libjs-chart.js 'libllhttp-dev|node-llhttp' \
     'libboost-json1.81-dev|libboost-json-dev' 'libboost-url1.81-dev|libboost-url-dev'
 }
 
 need_for_testing() {
   need_for_building
-  need libgtest-dev libgmock-dev node=nodejs npm=npm curl=curl python3=python3 ab=apache2-utils \
+  need libgtest-dev libgmock-dev node=nodejs npm=npm curl=curl python3=python3 ab=apache2-utils openssl=openssl \
     chromium=chromium
   need_unpacked nginx usr/sbin/nginx
   need_unpacked 'promtool|prometheus' usr/bin/promtool

@@ -6,7 +6,9 @@ import {availableParallelism, cpus, release} from 'node:os';
 import {basename} from 'node:path';
 import {parseArgs} from 'node:util';
 
-import {MEASURES, median} from './measures.js';
+import {RATES} from './load_measures.js';
+import {MEASURES} from './measures.js';
+import {median} from './tools.js';
 
 const {values: flags, positionals} = parseArgs({
   allowPositionals: true,
@@ -57,6 +59,11 @@ const TARGETS = [
   ['160 MB body, peak memory / its size', '<=', 1.25, (f) => f['160 MB body, peak MB added'] / 160],
   ['160 MB body, time / a 16 MB body', '<=', 10, ratio('160 MB body, ms', '16 MB body, ms')],
   ['Time to stop 256 departed jobs, slowest mode, ms', '<=', 50, (f) => Math.max(...['sliced', 'pool', 'worker'].map((mode) => f[`${mode}, ms to stop 256 jobs`]))],
+  ['Rate received against rate asked, worst of 1 to 10,000 a second, % off', '<=', 1, (f) => Math.max(...RATES.map((rate) => Math.abs(100 * f[`${rate} a second asked, received`] / rate - 100)))],
+  ["CPU per request at 5,000 a second / k6's", '<=', 0.25, ratio('looplab run, CPU us per request', 'k6, CPU us per request')],
+  ['Memory at that rate, MB', '<=', 20, (f) => f['looplab run, peak MB']],
+  ["Requests a second, saturating /health / wrk's", '>=', 0.8, ratio('looplab run, requests/s', 'wrk, requests/s')],
+  ['Health p50 on a blocked Node against an independent prober, % off', '<=', 10, (f) => Math.abs(100 * f['blocked Node, health p50 ms'] / f['blocked Node, independent p50 ms'] - 100)],
 ];
 
 /** @type {Record<string, number>[]} */

@@ -1,14 +1,14 @@
 // Each measure returns named figures for one round. bench.js turns them into ratios.
 
-import {execFile} from 'node:child_process';
 import {once} from 'node:events';
-import {existsSync, readFileSync, writeFileSync} from 'node:fs';
+import {existsSync, writeFileSync} from 'node:fs';
 import {availableParallelism} from 'node:os';
 import {join} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
-import {promisify} from 'node:util';
 
-import {LOOPLAB, SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers.js';
+import {blockedNode, loadCost, rateAccuracy, saturatingLoad} from './load_measures.js';
+import {looplabRun, median, output} from './tools.js';
+import {SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers.js';
 
 /** @typedef {Record<string, number>} Figures */
 /** @typedef {Map<string, string>} Runtimes The command for each peer's name. */
@@ -18,32 +18,13 @@ const MIB = 2 ** 20;
 // Enough to keep every core busy with a job to spare.
 const SATURATING = String(Math.max(8, 2 * availableParallelism()));
 
-/** @param {string} program @param {string[]} args */
-const output = async (program, args) => (await promisify(execFile)(program, args)).stdout;
-
-/** @param {number[]} values */
-export function median(values) {
-  const sorted = [...values].sort((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
-
 /**
  * `looplab run`: idle first, then each path.
  * @param {Server} server @param {string[]} paths @param {string[]} flags
  * @returns {Promise<{p99: number, perSecond: number}[]>}
  */
 async function probe(server, paths, ...flags) {
-  const file = join(SCRATCH, 'result.json');
-  await output(LOOPLAB, [
-    'run',
-    ...paths.map((path) => server.url + path),
-    '--out',
-    file,
-    '--patience',
-    '30s',
-    ...flags,
-  ]);
-  const {runs} = JSON.parse(readFileSync(file, 'utf8'));
+  const {runs} = await looplabRun(...paths.map((path) => server.url + path), '--wrk', ...flags);
   return runs.map((/** @type {any} */ run) => ({
     p99: run.health.p99_ms,
     perSecond: run.load.ok_per_s,
@@ -291,4 +272,8 @@ export const MEASURES = {
   largeBodies,
   departures,
   crossover,
+  rateAccuracy,
+  loadCost,
+  saturatingLoad,
+  blockedNode,
 };

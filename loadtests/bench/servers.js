@@ -38,7 +38,10 @@ export const looplab =
 export const peer = (runtime) => (port) => [runtime, 'loadtests/node_server.mjs', '--port', port];
 
 /** One process, no access log, and the same body as looplab's. @type {Command} */
-export function nginx(port) {
+export const nginx = (port) => nginxWith('access_log off;', port);
+
+/** @param {string} logging @param {string} port */
+export function nginxWith(logging, port) {
   const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
     (kind) => `${kind}_temp_path .;`,
   );
@@ -46,9 +49,10 @@ export function nginx(port) {
     join(SCRATCH, 'nginx.conf'),
     `daemon off; master_process off; pid nginx.pid; events {}
      http {
-       access_log off; keepalive_requests 1000000000; default_type application/json; ${paths.join(' ')}
+       ${logging} keepalive_requests 1000000000; default_type application/json; ${paths.join(' ')}
        server {
          listen 127.0.0.1:${port};
+         location = /load { return 200 ok; }
          location = /health { return 200 '{"status": "ok", "waited_ms": 0, "blocked_by": null}\\n'; }
        }
      }`,

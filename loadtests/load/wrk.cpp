@@ -1,37 +1,34 @@
-#include "loadtests/load/wrk.h"
+// A load made by wrk, with load.lua.
 
 #include <fmt/format.h>
 #include <boost/json/value.hpp>
 
+#include "common/child_process.h"
+#include "common/files.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "embedded/load_lua.h"
+#include "loadtests/load/load.h"
 
 namespace looplab::loadtests {
 namespace {
 
 constexpr std::string_view kMarker = "\nlooplab: ";
 
-std::filesystem::path find_wrk() {
+std::string find_wrk() {
   if (const auto path = find_on_path("wrk")) return *path;
   throw std::runtime_error{"wrk is not on the PATH; install it, as with 'apt install wrk'"};
 }
 
-std::vector<std::string> arguments_for(const Load& load, std::chrono::seconds duration,
-                                       const ScratchFile& script) {
-  std::vector<std::string> arguments = {"-t1", fmt::format("-c{}", load.connections),
-                                        fmt::format("-d{}s", duration.count()), "-s",
-                                        script.path()};
-  const Target& target = load.target;
-  for (const auto& [name, value] : target.headers) {
-    arguments.insert(arguments.end(), {"-H", fmt::format("{}: {}", name, value)});
+// wrk keeps one value for each spelling of a name, and knows only "Host" for the host.
+std::map<std::string, std::string> headers_for_wrk(const Headers& headers) {
+  std::map<std::string, std::string> joined;
+  for (const auto& [name, value] : headers) {
+    if (equals_ignoring_case(name, "Content-Length")) continue;
+    std::string& all = joined[equals_ignoring_case(name, "Host") ? "Host" : name];
+    all += (all.empty() ? "" : equals_ignoring_case(name, "Cookie") ? "; " : ", ") + value;
   }
-  // By address, so that wrk loads the very server that is being probed.
-  arguments.insert(arguments.end(), {fmt::format("http://{}:{}{}", target.address.host(),
-                                                 target.port, target.path_and_query),
-                                     "--", load.method});
-  if (load.body) arguments.push_back(load.body->path());
-  return arguments;
+  return joined;
 }
 
 // wrk's first line repeats the URL, query and all.
@@ -43,41 +40,84 @@ std::string complaint_in(std::string_view output) {
   return "it printed nothing";
 }
 
+class Wrk final : public Load {
+ public:
+  explicit Wrk(const LoadPlan& plan)
+      : plan_{plan}, request_{plan.routes.front().request()}, body_{request_.body} {}
+
+  // It takes about as long to start as a probe's schedule allows for.
+  void start(Instant /*at*/) override { process_.emplace(command()); }
+  bool has_ended() const override { return process_->exit_status().has_value(); }
+
+  LoadFigures figures() override {
+    const std::string output = process_->output();
+    const std::size_t marker = output.find(kMarker);
+    if (marker == std::string::npos) {
+      throw std::runtime_error{"wrk reported no figures: " + complaint_in(output)};
+    }
+    return figures_in(parse_json(output.substr(marker + kMarker.size())));
+  }
+
+ private:
+  std::vector<std::string> command() const {
+    const Target& target = request_.target;
+    std::vector<std::string> words = {find_wrk(),
+                                      "-t1",
+                                      fmt::format("-c{}", plan_.connections),
+                                      fmt::format("-d{}s", plan_.duration / 1s),
+                                      "-s",
+                                      script_.path()};
+    for (const auto& [name, value] : headers_for_wrk(target.headers)) {
+      words.insert(words.end(), {"-H", fmt::format("{}: {}", name, value)});
+    }
+    // By address, so that wrk loads the very server that is being probed. TLS needs the name.
+    const std::string origin =
+        target.tls ? target.origin()
+                   : fmt::format("http://{}:{}", target.address.host(), target.port);
+    words.insert(words.end(), {origin + target.path_and_query, "--", request_.method});
+    if (!request_.body.empty()) words.push_back(body_.path());
+    return words;
+  }
+
+  LoadFigures figures_in(const boost::json::value& report) const {
+    const auto number = [&](const char* key) { return report.at(key).to_number<double>(); };
+    const auto count = [&](const char* key) { return report.at(key).to_number<std::uint64_t>(); };
+    LoadFigures figures{
+        .connections = plan_.connections,
+        .in_flight_at_end = plan_.connections,
+        .seconds = number("seconds"),
+        .silent_seconds = std::min(number("silent_seconds"), number("seconds")),
+        .wrk = WrkLatency{number("p50_us") / 1000, number("p99_us") / 1000, number("max_us") / 1000,
+                          count("timeouts")},
+    };
+    figures.add_failure("socket error", count("socket_errors"));
+    for (const auto& [key, replies] : report.at("statuses").as_object()) {
+      const std::string status{key};
+      if (status.starts_with('1')) continue;  // wrk takes a prelude for a reply
+      figures.statuses[status] = replies.to_number<std::uint64_t>();
+      if (plan_.expected.allows(std::stoi(status))) {
+        figures.ok += figures.statuses[status];
+      } else {
+        figures.add_failure("status " + status, figures.statuses[status]);
+      }
+    }
+    figures.summarise();
+    return figures;
+  }
+
+  const LoadPlan& plan_;
+  const Request& request_;
+  const ScratchFile body_;
+  const ScratchFile script_{embedded::load_lua()};
+  std::optional<ChildProcess> process_;
+};
+
 }  // namespace
 
-Wrk::Wrk(const Load& load, std::chrono::seconds duration)
-    : connections_{load.connections},
-      script_{embedded::load_lua()},
-      process_{find_wrk(), arguments_for(load, duration, script_)} {}
+std::unique_ptr<Load> prepare_wrk(const LoadPlan& plan) { return std::make_unique<Wrk>(plan); }
 
-LoadFigures Wrk::figures() const {
-  const std::string output = process_.output();
-  const std::size_t marker = output.find(kMarker);
-  if (marker == std::string::npos) {
-    throw std::runtime_error{"wrk reported no figures: " + complaint_in(output)};
-  }
-  const boost::json::value report = parse_json(output.substr(marker + kMarker.size()));
-  const auto number = [&](const char* key) { return report.at(key).to_number<double>(); };
-  const auto count = [&](const char* key) { return report.at(key).to_number<std::uint64_t>(); };
-
-  LoadFigures figures{
-      .failed = count("socket_errors"),
-      .in_flight_at_end = connections_,
-      .seconds = number("seconds"),
-      .silent_seconds = std::min(number("silent_seconds"), number("seconds")),
-      .wrk = {number("p50_us") / 1000, number("p99_us") / 1000, number("max_us") / 1000,
-              count("timeouts")},
-  };
-  for (const auto& [status, replies] : report.at("statuses").as_object()) {
-    figures.statuses[status] = replies.to_number<std::uint64_t>();
-    (is_success(std::stoi(status)) ? figures.ok : figures.failed) += figures.statuses[status];
-  }
-  figures.ok_per_s = static_cast<double>(figures.ok) / figures.seconds;
-  return figures;
-}
-
-std::string Wrk::version() {
-  const ChildProcess wrk{find_wrk(), {"--version"}};
+std::string wrk_version() {
+  const ChildProcess wrk{{find_wrk(), "--version"}};
   wrk.wait_for_output("\n");
   const std::string output = wrk.output();  // "wrk 4.1.0 [epoll] Copyright ..."
   const std::vector<std::string_view> words = split(output, ' ');

@@ -1,1 +1,4 @@
-looplab_layer(measure SOURCES machine.cpp ticker.cpp probe.cpp round.cpp USES load)
+looplab_layer(measure
+              SOURCES first_request.cpp fresh_probe.cpp health_check.cpp machine.cpp probe.cpp
+                      rate_search.cpp reply_advice.cpp round.cpp server_process.cpp session.cpp
+              USES load verdict)

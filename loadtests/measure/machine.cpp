@@ -9,7 +9,6 @@
 
 #include "common/text.h"
 #include "common/usable_cores.h"
-#include "loadtests/load/wrk.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -36,7 +35,6 @@ Result begin_result(Facts settings) {
               {"libuv", uv_version_string()},
               {"openssl", OpenSSL_version(OPENSSL_VERSION_STRING)},
               {"looplab", LOOPLAB_VERSION},
-              {"wrk", Wrk::version()},
           }};
 }
 

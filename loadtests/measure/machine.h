@@ -4,7 +4,7 @@
 
 namespace looplab::loadtests {
 
-// A result with no runs yet, that knows the time and this machine. Throws if wrk is missing.
+// A result with no runs yet, that knows the time and this machine.
 Result begin_result(Facts settings);
 
 }  // namespace looplab::loadtests

@@ -1,93 +1,29 @@
 #include "loadtests/measure/round.h"
 
-#include <fmt/format.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "common/descriptors.h"
+#include "loadtests/load/wait_until.h"
+#include "loadtests/measure/fresh_probe.h"
 #include "loadtests/measure/probe.h"
-#include "loadtests/measure/wait_until.h"
+#include "server/loop/run_to_end.h"
 
 namespace looplab::loadtests {
 namespace {
 
-constexpr Duration kHealthPeriod = 10ms;
-constexpr Duration kReadyPeriod = 50ms;
-constexpr Duration kFreshPeriod = 1s;
-constexpr Duration kEndCheckPeriod = 10ms;
-constexpr Duration kTimeForWrkToEnd = 5s;
+constexpr double kReadyRate = 20;
+constexpr Duration kTimeToStart = 20ms;  // for wrk to connect, and the generator to wake
+constexpr Duration kTimeForLoadToEnd = 5s;
 constexpr std::size_t kMostSpareConnections = 256;
 constexpr int kQuickAnswersToRecover = 10;
-
-// Runs the task that `start` returns to its end, on a new loop.
-template <class Start>
-auto run_to_end(Start start) {
-  Loop loop;
-  std::optional<decltype(start(loop))> task;
-  loop.run([&] { task.emplace(start(loop)); });
-  return task->await_resume();
-}
-
-Task<Round> measure(Loop& loop, const Probing& probing, const Load* load) {
-  Probe health{loop, probing.health};
-  Probe fresh{loop, probing.health};
-  Probe ready{loop, probing.ready.value_or(probing.health)};
-  const std::size_t for_load_and_fresh = (load ? load->connections : 0) + 1;
-  co_await health.open_connections(std::min(for_load_and_fresh, kMostSpareConnections));
-  if (probing.ready) co_await ready.open_connections(0);
-
-  std::optional<Wrk> wrk;
-  if (load) wrk.emplace(*load, probing.duration);
-  // Staggered, so that no probe queues behind another, and after wrk has had time to connect.
-  const Instant start = Clock::now() + 20ms;
-  const Duration duration = probing.duration;
-  health.start(start, kHealthPeriod, duration / kHealthPeriod);
-  fresh.start(start + kFreshPeriod / 2 + 3ms, kFreshPeriod, duration / kFreshPeriod);
-  ready.start(start + 6ms, kReadyPeriod, probing.ready ? duration / kReadyPeriod : 0);
-
-  const Instant end = start + duration;
-  const auto all = [&](bool (Probe::*condition)() const) {
-    return (health.*condition)() && (fresh.*condition)() && (ready.*condition)();
-  };
-  const auto all_sent = [&] { return all(&Probe::has_sent_all); };
-  const auto all_answered = [&] { return all(&Probe::has_all_answers); };
-  const auto wrk_ended = [&] { return !wrk || wrk->has_ended(); };
-  co_await timeout(loop, duration);
-  co_await wait_until(loop, all_sent, kEndCheckPeriod);
-  co_await wait_until(loop, all_answered, kEndCheckPeriod, end + probing.patience);
-  Round round{{{}, health.finish(), fresh.finish(), ready.finish()}, end};
-
-  co_await wait_until(loop, wrk_ended, kEndCheckPeriod, end + kTimeForWrkToEnd);
-  if (wrk) round.figures.load = wrk->figures();
-  co_return round;
-}
-
-Task<int> ask_health(Loop& loop, const Probing& probing) {
-  Probe probe{loop, probing.health};
-  const int status = co_await probe.ask_once(5s);
-  co_return status;
-}
-
-Task<bool> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
-                   Duration quick) {
-  co_await timeout(loop, not_before - Clock::now());
-  Probe probe{loop, probing.health};
-  int quick_answers = 0;
-  while (quick_answers < kQuickAnswersToRecover) {
-    const Instant asked = Clock::now();
-    if (asked > deadline && quick_answers == 0) co_return false;
-    const int status = co_await probe.ask_once(std::max(deadline - asked, quick));
-    const bool is_well = is_success(status) && Clock::now() - asked < quick;
-    quick_answers = is_well ? quick_answers + 1 : 0;
-    co_await timeout(loop, 20ms);
-  }
-  co_return true;
-}
+constexpr Duration kRecoveryPeriod = 50ms;
 
 // A thread with a short time slice is run as soon as it wakes (Linux 6.12 and later; no privilege
-// needed). Otherwise wrk could keep the probe from a core, and that would count as the server's.
+// needed). Otherwise the load could keep the probe from a core, and that would count as the
+// server's.
 void ask_to_be_woken_promptly() {
   constexpr std::uint64_t kNotForChildren = 1;  // SCHED_FLAG_RESET_ON_FORK
   const struct {                                // sched_attr, which glibc declares only from 2.41
@@ -99,40 +35,78 @@ void ask_to_be_woken_promptly() {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-Duration from_seconds(double seconds) {
-  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>{seconds});
+Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t spare) {
+  Probe health{loop, probing.health.reached, probing.rate};
+  Probe ready{loop, probing.ready ? *probing.ready : probing.health.reached, kReadyRate};
+  co_await health.open(spare);
+  if (probing.ready) co_await ready.open(0);
+
+  Round round{.began = Clock::now() + kTimeToStart};
+  round.ended = round.began + probing.duration;
+  if (load) load->start(round.began);
+  health.start(round.began, 0ms, probing.duration);
+  if (probing.ready) ready.start(round.began, 6ms, probing.duration);
+  FreshProbe fresh{loop, probing.health.named, probing.liveness, round.began, probing.duration};
+
+  const auto never = [] { return false; };
+  const auto all_sent = [&] { return health.has_sent_all() && ready.has_sent_all(); };
+  const auto fresh_answered = [&] { return fresh.has_all_answers(); };
+  const auto all_answered = [&] { return health.has_all_answers() && ready.has_all_answers(); };
+  const auto load_ended = [&] { return !load || load->has_ended(); };
+  co_await wait_until(loop, never, round.ended);
+  co_await wait_until(loop, all_sent);
+  co_await wait_until(loop, fresh_answered);
+  co_await wait_until(loop, all_answered, round.ended + probing.patience);
+  round.figures.health = co_await health.finish();
+  round.figures.fresh = co_await fresh.finish();
+  round.figures.ready = co_await ready.finish();
+
+  co_await wait_until(loop, load_ended, round.ended + probing.patience + kTimeForLoadToEnd);
+  if (load && !was_interrupted()) round.figures.load = load->figures();
+  co_return round;
+}
+
+Task<bool> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
+                   Duration quick) {
+  const auto never = [] { return false; };
+  co_await wait_until(loop, never, not_before);
+  int quick_answers = 0;
+  while (quick_answers < kQuickAnswersToRecover && !was_interrupted()) {
+    const Instant asked = Clock::now();
+    if (asked > deadline && quick_answers == 0) co_return false;
+    const KubeletAnswer answer =
+        co_await ask_like_kubelet(loop, probing.health.named, std::max(deadline - asked, quick));
+    const bool is_well = is_success(answer.reply.status) && answer.reply.ended - asked < quick;
+    quick_answers = is_well ? quick_answers + 1 : 0;
+    co_await timeout(loop, kRecoveryPeriod);
+  }
+  co_return true;
 }
 
 }  // namespace
 
-Round measure_round(const Probing& probing, const Load* load) {
+Round measure_round(const Probing& probing, const LoadPlan* plan) {
   raise_descriptor_limit();
   ask_to_be_woken_promptly();
-  return run_to_end([&](Loop& loop) { return measure(loop, probing, load); });
-}
-
-void check_health_url(const Probing& probing) {
-  const int status = run_to_end([&](Loop& loop) { return ask_health(loop, probing); });
-  const std::string url = probing.health.without_secrets();
-  if (status == 0) throw std::runtime_error{url + " gave no HTTP answer within 5 s, with no load"};
-  if (status >= 400 && status < 500) {
-    throw std::runtime_error{
-        fmt::format("{} answers {}; name the health check with --health URL", url, status)};
-  }
-}
-
-bool wait_for_recovery(const Probing& probing, const Round& round, std::size_t connections,
-                       const ProbeFigures& idle) {
-  // Work that was moved off the loop does not show in a health check. But wrk abandoned one
-  // request on each connection, and the rate it saw says how long those take to drain.
-  const double rate = round.figures.load.ok_per_s;
-  const Duration backlog =
-      from_seconds(rate > 0 ? 1.25 * static_cast<double>(connections) / rate : 0);
-  const Instant deadline = round.load_ended + probing.patience;
-  const Duration quick = 25ms + from_seconds(3 * idle.p50_ms / 1000);
+  std::unique_ptr<Load> load;
+  if (plan) load = plan->uses_wrk ? prepare_wrk(*plan) : prepare_generator(*plan);
+  // For the fresh probe, and for wrk, which connects only as it starts.
+  const std::size_t spare = 1 + (plan && plan->uses_wrk ? plan->connections : 0);
   return run_to_end([&](Loop& loop) {
-    return recover(loop, probing, std::min(round.load_ended + backlog, deadline), deadline + 1s,
-                   quick);
+    return measure(loop, probing, load.get(), std::min(spare, kMostSpareConnections));
+  });
+}
+
+bool wait_for_recovery(const Probing& probing, const Round& round, double usual_ms) {
+  // Work that was moved off the loop does not show in a health check. But the rate that the load
+  // saw says how long the requests that it abandoned take to drain.
+  const LoadFigures& load = round.figures.load;
+  const double abandoned = static_cast<double>(load.in_flight_at_end);
+  const Duration backlog = from_seconds(load.ok_per_s > 0 ? 1.25 * abandoned / load.ok_per_s : 0);
+  const Instant deadline = std::max(round.ended + probing.patience, Clock::now());
+  return run_to_end([&](Loop& loop) {
+    return recover(loop, probing, std::min(round.ended + backlog, deadline), deadline + 1s,
+                   25ms + from_ms(3 * usual_ms));
   });
 }
 

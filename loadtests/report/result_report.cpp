@@ -10,6 +10,7 @@
 #include "loadtests/results/wording.h"
 #include "loadtests/verdict/comparison.h"
 #include "loadtests/verdict/judgement.h"
+#include "loadtests/verdict/liveness.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -25,7 +26,7 @@ std::string slow_share(const ProbeFigures& probe) {
 }
 
 std::string throughput_cell(const Run& run) {
-  return run.is_idle() ? "-" : format_figure(run.load.ok_per_s);
+  return !run.has_load() ? "-" : format_figure(run.load.ok_per_s);
 }
 
 // To two digits, which is all that a ratio of two tails is good for.
@@ -56,20 +57,25 @@ std::vector<std::string> notes_on(const Result& result, const Table& table) {
 }
 
 std::string run_finding(const Result& result) {
+  for (const FirstRequest& first : result.first_requests) {
+    if (!first.problem.empty())
+      return fmt::format("No load was sent, because of {}: {}.", first.route, first.problem);
+  }
   const std::vector<const Run*> ranked = ranked_by_harm(result);
   if (ranked.empty()) return "Only the idle server could be measured.";
   const Run& worst = *ranked.front();
+  if (!worst.has_load()) {
+    return fmt::format("Health p99 was {}. looplab only probed, and did not see the load.",
+                       format_ms(worst.health.p99_ms));
+  }
   const ProbeFigures& idle = result.runs.front().health;
-  if (const auto reason = why_invalid(worst);
-      reason && worst.health.max_ms < kKubernetesTimeoutMs) {
+  if (const auto reason = why_invalid(worst); reason && worst.health.max_ms < 1000) {
     return fmt::format("Nothing is proved about {}: {}.", worst.name, *reason);
   }
   std::string harm = fmt::format("health p99 was {}, against {} idle",
                                  format_ms(worst.health.p99_ms), format_ms(idle.p99_ms));
   if (worst.health.failed > 0) {
     harm += fmt::format(", and {} of {} probes failed", worst.health.failed, worst.health.sent);
-  } else if (worst.fresh.max_ms > std::max(kKubernetesTimeoutMs, 2 * worst.health.p99_ms)) {
-    harm += fmt::format(", and a fresh connection waited {}", format_ms(worst.fresh.max_ms));
   }
   const Change change = judge({"", Unit::ms, {idle.p99_ms}}, {"", Unit::ms, {worst.health.p99_ms}});
   if (ranked.size() == 1) return fmt::format("Under load on {}, {}.", worst.name, harm);
@@ -112,8 +118,8 @@ Table wrk_table(const Result& result) {
                {"replies left out"},
                {"health max ms"}}};
   for (const Run& run : result.runs) {
-    if (run.is_idle()) continue;
-    const WrkLatency& wrk = run.load.wrk;
+    if (!run.load.wrk) continue;
+    const WrkLatency& wrk = *run.load.wrk;
     const auto cell = [&](double ms) { return wrk.max_ms > 0 ? format_figure(ms) : "none"; };
     table.rows.push_back({run.name, run.url, cell(wrk.p50_ms), cell(wrk.p99_ms), cell(wrk.max_ms),
                           std::to_string(wrk.left_out), format_figure(run.health.max_ms)});
@@ -176,25 +182,36 @@ ResultReport run_report(const Result& result) {
                {"health\np50 ms"},
                {"health\np99 ms"},
                {"health\nmax ms"},
-               {"over\n1 s"},
-               {"fresh\nmax ms"},
-               {"over\n1 s"},
+               {"failed\nprobes"},
                {"ok\nper s"},
-               {"failed\nload/probe"}}};
+               {"load\np50 ms"},
+               {"load\np99 ms"},
+               {"failed\nload"}}};
   std::vector<const Run*> runs = ranked_by_harm(result);
-  runs.push_back(&result.runs.front());
+  std::vector<std::string> findings = {run_finding(result)};
+  for (const Run* run : runs) {
+    if (run->safe_rate) {
+      findings.push_back(
+          fmt::format("{} is safe up to {} a second.", run->name, format_rate(*run->safe_rate)));
+    }
+    findings.push_back(run->name + ": " + describe_liveness(*run));
+  }
+  for (const Run& run : result.runs) {
+    if (run.is_idle()) runs.push_back(&run);
+  }
+  const auto cell = [](std::optional<double> ms) { return ms ? format_figure(*ms) : "-"; };
   for (const Run* run : runs) {
     table.rows.push_back({run->name, percentile_cell(run->health, 50),
                           percentile_cell(run->health, 99), format_figure(run->health.max_ms),
-                          slow_share(run->health), format_figure(run->fresh.max_ms),
-                          slow_share(run->fresh), throughput_cell(*run),
-                          fmt::format("{}/{}", run->load.failed, run->failed_probes())});
+                          std::to_string(run->failed_probes()), throughput_cell(*run),
+                          cell(run->load.p50_ms), cell(run->load.p99_ms),
+                          run->has_load() ? std::to_string(run->load.failed) : "-"});
   }
-  return {result, table, {run_finding(result)}, notes_on(result, table)};
+  return {result, table, std::move(findings), notes_on(result, table)};
 }
 
 std::string ResultReport::to_text() const {
-  std::string text = table.to_text() + '\n';
+  std::string text = table.rows.empty() ? "" : table.to_text() + '\n';
   for (const std::string& finding : findings) text += wrapped(printable(finding));
   if (!notes.empty()) text += '\n';
   for (const std::string& note : notes) text += wrapped(printable(note));

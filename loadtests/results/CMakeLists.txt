@@ -1,1 +1,3 @@
-looplab_layer(results SOURCES result.cpp result_file.cpp wrk_output.cpp USES common)
+looplab_layer(results
+              SOURCES latency_counts.cpp result.cpp result_file.cpp wrk_output.cpp
+              USES common)

@@ -15,21 +15,53 @@ void merge(ProbeFigures& total, ProbeFigures& round, double offset_ms) {
   total = summarise(std::move(total.samples), total.on_new_connections + round.on_new_connections);
 }
 
+void merge(Counts& total, const Counts& round) {
+  for (const auto& [key, count] : round) total[key] += count;
+}
+
 void merge(LoadFigures& total, const LoadFigures& round) {
+  const bool is_first = total.seconds == 0;
+  total.rate = round.rate;
+  total.connections = round.connections;
+  if (is_first || round.accepted_before_start < total.accepted_before_start) {
+    total.accepted_before_start = round.accepted_before_start;
+  }
   total.ok += round.ok;
   total.failed += round.failed;
   total.in_flight_at_end += round.in_flight_at_end;
   total.seconds += round.seconds;
   total.silent_seconds += round.silent_seconds;
-  if (total.seconds > 0) total.ok_per_s = static_cast<double>(total.ok) / total.seconds;
-  for (const auto& [status, count] : round.statuses) total.statuses[status] += count;
+  total.late_p99_ms = std::max(total.late_p99_ms, round.late_p99_ms);
+  merge(total.statuses, round.statuses);
+  merge(total.failures, round.failures);
+  merge(total.failed_by_route, round.failed_by_route);
+  total.latencies.add(round.latencies);
+  total.summarise();
+  if (!round.wrk) return;
   // wrk's percentiles cannot be pooled, so these are those of its worst round.
-  total.wrk = {
-      std::max(total.wrk.p50_ms, round.wrk.p50_ms), std::max(total.wrk.p99_ms, round.wrk.p99_ms),
-      std::max(total.wrk.max_ms, round.wrk.max_ms), total.wrk.left_out + round.wrk.left_out};
+  const WrkLatency worst = total.wrk.value_or(WrkLatency{});
+  total.wrk = {std::max(worst.p50_ms, round.wrk->p50_ms), std::max(worst.p99_ms, round.wrk->p99_ms),
+               std::max(worst.max_ms, round.wrk->max_ms), worst.left_out + round.wrk->left_out};
 }
 
 }  // namespace
+
+void LoadFigures::add_failure(const std::string& cause, std::uint64_t times) {
+  failed += times;
+  if (times > 0) failures[cause] += times;
+}
+
+std::uint64_t LoadFigures::failed_as(const std::string& cause) const {
+  return failures.contains(cause) ? failures.at(cause) : 0;
+}
+
+void LoadFigures::summarise() {
+  if (seconds > 0) ok_per_s = static_cast<double>(ok) / seconds;
+  if (latencies.empty()) return;
+  p50_ms = latencies.percentile_ms(50);
+  p99_ms = latencies.percentile_ms(99);
+  max_ms = latencies.percentile_ms(100);
+}
 
 void Run::add_round(Figures round, double round_ms) {
   const double offset_ms = round_ms * static_cast<double>(rounds.size());
@@ -40,11 +72,9 @@ void Run::add_round(Figures round, double round_ms) {
   rounds.push_back(std::move(round));
 }
 
-void Result::add_round(const std::string& name, const std::string& url, Figures round,
-                       double round_ms) {
-  auto run = std::ranges::find(runs, name, &Run::name);
-  if (run == runs.end()) run = runs.insert(run, Run{{}, name, url});
-  run->add_round(std::move(round), round_ms);
+Run& Result::run_named(const std::string& name) {
+  const auto run = std::ranges::find(runs, name, &Run::name);
+  return run == runs.end() ? runs.emplace_back(Run{{}, name}) : *run;
 }
 
 const Run* Result::find(std::string_view name) const {
@@ -62,7 +92,7 @@ ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connect
                        .max_ms = latencies.back()};
   for (const Sample& sample : samples) {
     if (sample.failed()) ++figures.failed;
-    if (sample.latency_ms > kKubernetesTimeoutMs) ++figures.slower_than_1s;
+    if (sample.latency_ms > 1000) ++figures.slower_than_1s;
   }
   figures.samples = std::move(samples);
   return figures;

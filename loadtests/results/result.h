@@ -2,16 +2,26 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-// What a measurement found. docs/measuring.md describes the saved form.
+#include "loadtests/results/failure.h"
+#include "loadtests/results/latency_counts.h"
+
+// What a measurement found. docs/result-file.md describes the saved form.
 
 namespace looplab::loadtests {
 
 inline constexpr char kIdleRun[] = "idle";
-inline constexpr double kKubernetesTimeoutMs = 1000;
+inline constexpr char kMixRun[] = "mix";
+inline constexpr char kOutsideLoadRun[] = "outside load";
+
+// Why a request of the load failed, besides its status or a Failure.
+inline constexpr char kNeverAnswered[] = "never answered";
+inline constexpr char kNotSent[] = "not sent";  // every connection was busy until the end
+inline constexpr char kUnexpectedBody[] = "unexpected body";
 
 // As Kubernetes judges a probe. A status of 0 stands for no answer.
 inline bool is_success(int status) { return status >= 200 && status < 400; }
@@ -19,10 +29,11 @@ inline bool is_success(int status) { return status >= 200 && status < 400; }
 struct Sample {
   bool failed() const { return !is_success(status); }
 
-  double at_ms = 0;       // when the probe was due
+  double at_ms = 0;       // when the probe was due, from the start of the load
   double latency_ms = 0;  // from then to its answer, or to when the waiting ended
   double late_ms = 0;     // the part of that before the prober got round to sending it
   int status = 0;         // 0: no answer
+  Failure error = Failure::none;
 };
 
 struct ProbeFigures {
@@ -44,15 +55,33 @@ struct WrkLatency {
   std::uint64_t left_out = 0;
 };
 
+using Counts = std::map<std::string, std::uint64_t>;
+
 struct LoadFigures {
+  void add_failure(const std::string& cause, std::uint64_t times = 1);
+  std::uint64_t failed_as(const std::string& cause) const;
+  void summarise();  // works out the rate and the percentiles
+
+  double rate = 0;  // as asked for; 0 if each request followed the one before
+  std::uint64_t connections = 0;
+  std::uint64_t accepted_before_start = 0;
   double ok_per_s = 0;
   std::uint64_t ok = 0;
-  std::uint64_t failed = 0;            // error statuses and socket errors
-  std::uint64_t in_flight_at_end = 0;  // one for each connection
+  std::uint64_t failed = 0;
+  std::uint64_t in_flight_at_end = 0;  // abandoned and not counted, as wrk does on each connection
   double seconds = 0;
   double silent_seconds = 0;  // from the last reply to the end of the load
-  std::map<std::string, std::uint64_t> statuses;
-  WrkLatency wrk;
+  Counts statuses;
+  Counts failures;         // by cause
+  Counts failed_by_route;  // in a mix
+  std::optional<WrkLatency> wrk;
+
+  // From when each request was due, with none left out. wrk cannot give these.
+  std::optional<double> p50_ms;
+  std::optional<double> p99_ms;
+  std::optional<double> max_ms;
+  double late_p99_ms = 0;   // the generator's own lateness
+  LatencyCounts latencies;  // not saved
 };
 
 struct Figures {
@@ -64,26 +93,68 @@ struct Figures {
   ProbeFigures ready;
 };
 
+// A Kubernetes liveness probe, with its defaults.
+struct LivenessProbe {
+  double period_s = 10;
+  double timeout_s = 1;
+  int failures = 3;
+};
+
+enum class Restart { no, if_sustained, yes };
+inline constexpr std::string_view kRestartNames[] = {"no", "if_sustained", "yes"};
+
+// What that probe would have done to the pod.
+struct Liveness {
+  Restart restart = Restart::no;
+  std::optional<double> after_s;  // with `yes`
+  std::optional<double> chance;   // with `yes`: the share of the probe's timings that saw it
+};
+
+// One rate that --find-rate tried.
+struct Trial {
+  double rate = 0;
+  double ok_per_s = 0;
+  double health_p99_ms = 0;
+  double load_p99_ms = 0;
+  std::string problem;  // why the rate is not safe, if it is not
+};
+
 // One load, or none. Its own figures cover all its rounds, and hold their samples end to end.
 struct Run : Figures {
-  bool is_idle() const { return name == kIdleRun; }
+  bool is_idle() const { return name.starts_with(kIdleRun); }
+  bool has_load() const { return !is_idle() && name != kOutsideLoadRun; }
   void add_round(Figures round, double round_ms);
 
   std::string name;
   std::string url;
+  std::string health_url;
   std::vector<Figures> rounds;
+  std::optional<Liveness> liveness;
+  std::optional<double> safe_rate;
+  std::vector<Trial> curve;  // by rate
+};
+
+// A route's one request before any load, and what the health check went through meanwhile.
+struct FirstRequest {
+  std::string route;
+  double latency_ms = 0;
+  std::string problem;  // with its reply, and what to try
+  ProbeFigures health;
 };
 
 using Facts = std::map<std::string, std::string>;
 
 struct Result {
-  void add_round(const std::string& name, const std::string& url, Figures round, double round_ms);
+  Run& run_named(const std::string& name);  // adds it if need be
   const Run* find(std::string_view name) const;
 
   std::string measured_at;
   std::string stopped_early;  // why, if it did
   Facts settings;
   Facts machine;
+  std::optional<double> budget_ms;  // for health p99
+  LivenessProbe liveness_probe;
+  std::vector<FirstRequest> first_requests;
   std::vector<Run> runs;
 };
 

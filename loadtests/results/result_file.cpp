@@ -4,23 +4,22 @@
 #include <fmt/ranges.h>
 #include <boost/json/value.hpp>
 
-#include <cmath>
-#include <concepts>
-
-#include "common/json.h"
+#include "loadtests/results/json_fields.h"
 
 namespace looplab::loadtests {
 namespace {
 
 namespace json = boost::json;
 
-// Files of every released format must open for ever: see docs/measuring.md before raising it.
-constexpr int kFormat = 1;
+// Files of every released format must open for ever: see docs/result-file.md before raising it.
+constexpr int kFormat = 2;
 
-template <class T, class Plain>
-concept Is = std::same_as<std::remove_const_t<T>, Plain>;
+}  // namespace
 
-// Each type names its fields once, for reading and writing alike.
+std::span<const std::string_view> names_of(Failure /*any*/) { return kFailureNames; }
+std::span<const std::string_view> names_of(Restart /*any*/) { return kRestartNames; }
+
+bool is_blank(const ProbeFigures& probe) { return probe.sent == 0; }
 
 void fields(auto& io, Is<ProbeFigures> auto& probe) {
   io.required("sent", probe.sent);
@@ -31,7 +30,7 @@ void fields(auto& io, Is<ProbeFigures> auto& probe) {
   io.derived("p99_has_enough_samples", has_enough_samples(probe, 99));
   io.optional("slower_than_1s", probe.slower_than_1s);
   io.optional("on_new_connections", probe.on_new_connections);
-  io.optional("samples", probe.samples);
+  io.sparse("samples", probe.samples);
 }
 
 void fields(auto& io, Is<Sample> auto& sample) {
@@ -39,6 +38,7 @@ void fields(auto& io, Is<Sample> auto& sample) {
   io.required("latency_ms", sample.latency_ms);
   io.required("late_ms", sample.late_ms);
   io.required("status", sample.status);
+  io.sparse("error", sample.error);
 }
 
 void fields(auto& io, Is<WrkLatency> auto& wrk) {
@@ -56,14 +56,50 @@ void fields(auto& io, Is<LoadFigures> auto& load) {
   io.optional("seconds", load.seconds);
   io.optional("silent_seconds", load.silent_seconds);
   io.optional("statuses", load.statuses);
-  io.optional("wrk", load.wrk);
+  io.sparse("failures", load.failures);
+  io.sparse("failed_by_route", load.failed_by_route);
+  io.sparse("rate", load.rate);
+  io.sparse("connections", load.connections);
+  io.sparse("accepted_before_start", load.accepted_before_start);
+  io.sparse("p50_ms", load.p50_ms);
+  io.sparse("p99_ms", load.p99_ms);
+  io.sparse("max_ms", load.max_ms);
+  io.sparse("late_p99_ms", load.late_p99_ms);
+  io.sparse("wrk", load.wrk);
+}
+
+void fields(auto& io, Is<LivenessProbe> auto& probe) {
+  io.required("period_s", probe.period_s);
+  io.required("timeout_s", probe.timeout_s);
+  io.required("failures", probe.failures);
+}
+
+void fields(auto& io, Is<Liveness> auto& liveness) {
+  io.required("restart", liveness.restart);
+  io.sparse("after_s", liveness.after_s);
+  io.sparse("chance", liveness.chance);
+}
+
+void fields(auto& io, Is<Trial> auto& trial) {
+  io.required("rate", trial.rate);
+  io.required("ok_per_s", trial.ok_per_s);
+  io.required("health_p99_ms", trial.health_p99_ms);
+  io.required("load_p99_ms", trial.load_p99_ms);
+  io.sparse("problem", trial.problem);
+}
+
+void fields(auto& io, Is<FirstRequest> auto& first) {
+  io.required("route", first.route);
+  io.required("latency_ms", first.latency_ms);
+  io.sparse("problem", first.problem);
+  io.sparse("health", first.health);
 }
 
 void figure_fields(auto& io, auto& figures) {
   io.optional("load", figures.load);
   io.required("health", figures.health);
-  io.optional("fresh", figures.fresh);
-  io.optional("ready", figures.ready);
+  io.sparse("fresh", figures.fresh);
+  io.sparse("ready", figures.ready);
 }
 
 void fields(auto& io, Is<Figures> auto& figures) { figure_fields(io, figures); }
@@ -71,6 +107,10 @@ void fields(auto& io, Is<Figures> auto& figures) { figure_fields(io, figures); }
 void fields(auto& io, Is<Run> auto& run) {
   io.required("name", run.name);
   io.optional("url", run.url);
+  io.sparse("health_url", run.health_url);
+  io.sparse("liveness", run.liveness);
+  io.sparse("safe_rate", run.safe_rate);
+  io.sparse("curve", run.curve);
   figure_fields(io, run);
   io.optional("rounds", run.rounds);
 }
@@ -81,107 +121,13 @@ void fields(auto& io, Is<Result> auto& result) {
   io.optional("stopped_early", result.stopped_early);
   io.optional("settings", result.settings);
   io.optional("machine", result.machine);
+  io.sparse("budget_ms", result.budget_ms);
+  io.optional("liveness_probe", result.liveness_probe);
+  io.sparse("first_requests", result.first_requests);
   io.required("runs", result.runs);
 }
 
-// Keeps small objects on one line, so that the file can be read and diffed.
-class Writer {
- public:
-  template <class T>
-  static std::string write(const T& value, int depth) {
-    Writer writer{depth};
-    if constexpr (std::is_floating_point_v<T>) {
-      return fmt::format("{}", std::round(value * 1000) / 1000);
-    } else if constexpr (std::is_integral_v<T>) {
-      return fmt::format("{}", value);
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      return json_string(value);
-    } else if constexpr (requires { typename T::mapped_type; }) {
-      for (const auto& [key, item] : value) writer.required(key, item);
-      return writer.enclose('{', '}');
-    } else if constexpr (requires { typename T::value_type; }) {
-      for (const auto& item : value) writer.items_.push_back(write(item, depth + 1));
-      return writer.enclose('[', ']');
-    } else {
-      fields(writer, value);
-      return writer.enclose('{', '}');
-    }
-  }
-
-  void required(std::string_view key, const auto& value) {
-    items_.push_back(json_string(key) + ": " + write(value, depth_ + 1));
-  }
-  void derived(std::string_view key, const auto& value) { required(key, value); }
-  void optional(std::string_view key, const auto& value) { required(key, value); }
-  void optional(std::string_view key, const ProbeFigures& probe) {
-    if (probe.sent > 0) required(key, probe);
-  }
-  void optional(std::string_view key, const std::vector<Sample>& samples) {
-    if (!samples.empty()) required(key, samples);
-  }
-
- private:
-  explicit Writer(int depth) : depth_{depth} {}
-
-  std::string enclose(char open, char close) const {
-    const std::string one_line = fmt::format("{}", fmt::join(items_, ", "));
-    if (one_line.size() <= 90) return open + one_line + close;
-    const std::string indent = '\n' + std::string(depth_ + 1, ' ');
-    return fmt::format("{}{}{}{}", open, indent, fmt::join(items_, ',' + indent), close);
-  }
-
-  int depth_;
-  std::vector<std::string> items_;
-};
-
-class Reader {
- public:
-  template <class T>
-  static void read(const json::value& from, const std::string& path, T& value) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      boost::system::error_code error;
-      value = from.to_number<T>(error);
-      expect(!error && std::isfinite(value) && !std::signbit(value), path, "a number, 0 or more");
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      expect(from.is_string(), path, "a string");
-      value = std::string{from.get_string()};
-    } else if constexpr (requires { typename T::mapped_type; }) {
-      expect(from.is_object(), path, "an object");
-      for (const auto& [key, item] : from.get_object()) read(item, path + ".*", value[key]);
-    } else if constexpr (requires { typename T::value_type; }) {
-      expect(from.is_array(), path, "an array");
-      for (const json::value& item : from.get_array()) {
-        const std::string item_path = fmt::format("{}[{}]", path, value.size());
-        read(item, item_path, value.emplace_back());
-      }
-    } else {
-      expect(from.is_object(), path, "an object");
-      Reader reader{from.get_object(), path};
-      fields(reader, value);
-    }
-  }
-
-  void required(std::string_view key, auto& value) {
-    expect(object_.contains(key), fmt::format("{}.{}", path_, key), "present");
-    optional(key, value);
-  }
-  void derived(std::string_view /*key*/, const auto& /*value*/) {}
-  void optional(std::string_view key, auto& value) {
-    const json::value* found = object_.if_contains(key);
-    if (found) read(*found, fmt::format("{}.{}", path_, key), value);
-  }
-
- private:
-  Reader(const json::object& object, const std::string& path) : object_{object}, path_{path} {}
-
-  static void expect(bool holds, std::string_view path, std::string_view what) {
-    if (holds) return;
-    throw std::runtime_error{fmt::format("the result file is damaged: {} must be {}", path, what)};
-  }
-
-  const json::object& object_;
-  const std::string& path_;
-};
+namespace {
 
 void check_format(const json::value& document) {
   const json::value* format =
@@ -199,7 +145,7 @@ void check_format(const json::value& document) {
 
 }  // namespace
 
-std::string to_json(const Result& result) { return Writer::write(result, 0) + '\n'; }
+std::string to_json(const Result& result) { return JsonWriter::write(result, 0) + '\n'; }
 
 Result result_from_json(std::string_view text) {
   json::value document;
@@ -211,7 +157,7 @@ Result result_from_json(std::string_view text) {
   }
   check_format(document);
   Result result;
-  Reader::read(document, "", result);
+  JsonReader::read(document, "", result);
   return result;
 }
 

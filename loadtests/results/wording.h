@@ -16,4 +16,13 @@ inline std::string format_figure(double value) {
 
 inline std::string format_ms(double ms) { return format_figure(ms) + " ms"; }
 
+inline std::string format_rate(double rate) {
+  return rate < 100 ? fmt::format("{:.3g}", rate) : format_figure(rate);
+}
+
+inline std::string describe_pace(double rate, std::size_t connections) {
+  if (rate == 0) return fmt::format("{} in flight", connections);
+  return fmt::format("{} a second, at most {} in flight", format_rate(rate), connections);
+}
+
 }  // namespace looplab::loadtests

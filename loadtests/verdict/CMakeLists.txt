@@ -1,1 +1,1 @@
-looplab_layer(verdict SOURCES comparable.cpp comparison.cpp judgement.cpp USES results)
+looplab_layer(verdict SOURCES comparable.cpp comparison.cpp judgement.cpp liveness.cpp USES results)

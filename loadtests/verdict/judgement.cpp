@@ -14,20 +14,15 @@ namespace {
 constexpr double kNoticeablyLateMs = 5;
 
 std::string commonest_failure(const LoadFigures& load) {
-  std::map<std::string, std::uint64_t> causes{{"socket errors", load.failed}};
-  for (const auto& [status, count] : load.statuses) {
-    if (is_success(std::atoi(status.c_str()))) continue;
-    causes["status " + status] = count;
-    causes["socket errors"] -= count;
-  }
-  return std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second; })
+  if (load.failures.empty()) return "errors";
+  return std::ranges::max_element(load.failures, {}, [](const auto& cause) { return cause.second; })
       ->first;
 }
 
 std::optional<std::string> why_load_is_invalid(const LoadFigures& load) {
   const bool has_counts = load.seconds > 0;  // a minimal result file has only the rate
   if (has_counts && load.failed > load.ok) {
-    return fmt::format("{} of {} load requests failed, mostly with {}", load.failed,
+    return fmt::format("{} of {} load requests failed, mostly: {}", load.failed,
                        load.failed + load.ok, commonest_failure(load));
   }
   if (load.ok_per_s == 0) return "the load got no answer; if the route is just slow, raise -d";
@@ -43,12 +38,15 @@ double failed_share(const ProbeFigures& probe) {
 }
 
 std::string describe_failures(const ProbeFigures& probe, std::string_view kind) {
-  const auto unanswered = std::ranges::count(probe.samples, 0, &Sample::status);
-  const auto refused = std::ranges::find_if(
-      probe.samples, [](const Sample& sample) { return sample.failed() && sample.status != 0; });
+  Counts counts;
+  for (const Sample& sample : probe.samples) {
+    if (!sample.failed()) continue;
+    ++counts[sample.status != 0              ? fmt::format("status {}", sample.status)
+             : sample.error != Failure::none ? std::string{name_of(sample.error)}
+                                             : "no answer"];
+  }
   std::vector<std::string> causes;
-  if (unanswered > 0) causes.push_back(fmt::format("{} got no answer", unanswered));
-  if (refused != probe.samples.end()) causes.push_back(fmt::format("status {}", refused->status));
+  for (const auto& [cause, count] : counts) causes.push_back(cause);
   return fmt::format("{} of {} {} probes failed ({})", probe.failed, probe.sent, kind,
                      fmt::join(causes, "; "));
 }
@@ -60,6 +58,7 @@ std::optional<std::string> why_invalid(const Run& run) {
     if (failed_share(run.health) <= 0.5) return std::nullopt;
     return "with no load at all, " + describe_failures(run.health, "health");
   }
+  if (!run.has_load()) return std::nullopt;
   for (const Figures& round : run.rounds) {
     if (auto reason = why_load_is_invalid(round.load)) return reason;
   }
@@ -71,16 +70,26 @@ bool has_invalid_run(const Result& result) {
                              [](const Run& run) { return why_invalid(run).has_value(); });
 }
 
-std::optional<std::string> why_over_budget(const Run& run, double max_p99_ms) {
+std::optional<std::string> why_over_budget(const Figures& run, double max_p99_ms) {
   if (run.health.p99_ms > max_p99_ms) {
     return fmt::format("health p99 is {}, over the budget of {:g} ms", format_ms(run.health.p99_ms),
                        max_p99_ms);
   }
   if (run.health.failed > 0) return describe_failures(run.health, "health");
   if (run.fresh.failed > 0) return describe_failures(run.fresh, "fresh-connection");
-  // Too few for a percentile, so these are held only to what an orchestrator would allow.
-  if (run.fresh.max_ms > std::max(max_p99_ms, kKubernetesTimeoutMs)) {
-    return fmt::format("a probe on a fresh connection took {}", format_ms(run.fresh.max_ms));
+  return std::nullopt;
+}
+
+std::optional<std::string> why_rate_is_unsafe(const Figures& figures, double max_p99_ms) {
+  if (auto reason = why_over_budget(figures, max_p99_ms)) return reason;
+  const LoadFigures& load = figures.load;
+  if (load.late_p99_ms > 20) return "looplab could not send that fast";
+  if (20 * load.failed > load.ok + load.failed) {
+    return fmt::format("{} of {} requests failed, mostly: {}", load.failed, load.ok + load.failed,
+                       commonest_failure(load));
+  }
+  if (load.ok_per_s < 0.95 * load.rate) {
+    return fmt::format("the server kept up with only {} a second", format_rate(load.ok_per_s));
   }
   return std::nullopt;
 }
@@ -115,21 +124,12 @@ std::vector<std::string> cautions(const Run& run) {
         "the health check cannot keep up with 100 probes a second, so the figures include a queue "
         "of the probe's own making");
   }
-  const auto is_redirect = [](const Sample& sample) { return sample.status / 100 == 3; };
-  if (run.is_idle() && std::ranges::any_of(health.samples, is_redirect)) {
-    notes.emplace_back("the health URL answers with a redirect, which was not followed");
-  }
   if (run.load.ok > 0 && was_mostly_unanswered(run)) {
     notes.push_back(
         fmt::format("only {} load requests were answered while {} were left waiting, which is too "
                     "few to pass a gate; raise -d or lower -c",
                     run.load.ok + run.load.failed, run.load.in_flight_at_end));
   }
-  std::uint64_t redirects = 0;
-  for (const auto& [status, count] : run.load.statuses) {
-    if (status.starts_with('3')) redirects += count;
-  }
-  if (redirects * 2 > run.load.ok) notes.emplace_back("most replies were redirects, not followed");
   return notes;
 }
 

@@ -14,7 +14,10 @@ namespace looplab::loadtests {
 std::optional<std::string> why_invalid(const Run& run);
 bool has_invalid_run(const Result& result);
 
-std::optional<std::string> why_over_budget(const Run& run, double max_p99_ms);
+std::optional<std::string> why_over_budget(const Figures& run, double max_p99_ms);
+
+// For --find-rate: a rate is safe if health keeps its budget, and the server keeps up.
+std::optional<std::string> why_rate_is_unsafe(const Figures& figures, double max_p99_ms);
 
 // Fewer requests were answered than were left waiting. That is fair for a slow route in a short
 // run, but too little to pass a gate on.

@@ -19,6 +19,12 @@ std::uint16_t Address::port() const {
   return ntohs(reinterpret_cast<const sockaddr_in*>(&storage)->sin_port);
 }
 
+Address Address::with_port(std::uint16_t port) const {
+  Address other = *this;
+  reinterpret_cast<sockaddr_in*>(&other.storage)->sin_port = htons(port);
+  return other;
+}
+
 bool Address::is_loopback() const { return host().starts_with("127.") || host() == "[::1]"; }
 
 std::vector<Address> resolve(std::string host, std::uint16_t port) {

@@ -15,6 +15,7 @@ struct Address {
 
   std::string host() const;  // an IPv6 address is in brackets, as in a URL
   std::uint16_t port() const;
+  Address with_port(std::uint16_t port) const;
   bool is_loopback() const;
 
   sockaddr_storage storage{};

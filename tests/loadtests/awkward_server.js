@@ -1,55 +1,98 @@
-// A real Node server with every habit that fools a load tool. Arguments: the host, and the most
-// connections that it takes.
+// A real Node server with every habit that fools a load tool. A route's path is only its name: its
+// query says what it does. /seen lists the requests that have come.
+//
+//   node awkward_server.js [--host H] [--port N] [--max-connections N] [--tls DIRECTORY]
+//                          [--chore EVERY_MS,FOR_MS]
 
-import {createServer} from 'node:http';
+import {readFileSync} from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
+import {setTimeout as sleep} from 'node:timers/promises';
+import {parseArgs} from 'node:util';
+import {gzipSync} from 'node:zlib';
 
-const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
-let hasFrozen = false;
-let isSick = false;
-let replies = 0;
+const names = ['host', 'port', 'max-connections', 'tls', 'chore'];
+const {values: flags} = parseArgs({
+  options: Object.fromEntries(names.map((name) => [name, {type: 'string'}])),
+});
 
-const server = createServer(async (request, response) => {
-  const {pathname, searchParams} = new URL(request.url, 'http://localhost');
-  const ms = Number(searchParams.get('ms'));
-  const chunks = [];
-  request.on('data', (chunk) => chunks.push(chunk));
-  await new Promise((resolve) => request.on('end', resolve));
+// It sleeps, so that tests can share a machine.
+const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(ms));
+const seen = [];
+const counts = new Map();
+let healthHabits = '';
 
-  if (pathname === '/health' && isSick) response.statusCode = 503;
-  if (pathname === '/health-chunked') response.write('o');
-  if (pathname === '/health-closing') response.setHeader('Connection', 'close');
-  if (pathname === '/health-unframed')
-    return request.socket.end('HTTP/1.1 200 OK\r\nServer: awkward\r\n\r\nok');
-  if (pathname === '/health-flaky' && ++replies % 7 === 0) setImmediate(() => request.socket.end());
-  if (pathname === '/health-slow') await new Promise((resolve) => setTimeout(resolve, 200));
-  if (pathname === '/mostly-silent' && ++replies > 3) return;
-  if (pathname === '/mostly-silent') await new Promise((resolve) => setTimeout(resolve, 700));
-  if (pathname === '/block') block(ms);
-  if (pathname === '/sicken') isSick = true;
-  if (pathname === '/silent') return;
-  if (pathname === '/crash') process.exit(1);
-  if (pathname.startsWith('/status/')) response.statusCode = Number(pathname.slice(8));
-  if (pathname === '/freeze-once' && !hasFrozen) {
-    hasFrozen = true;
-    setTimeout(() => block(ms), 300);
+// Each gets its value from the query. One that returns true has dealt with the reply.
+const HABITS = {
+  block: (ms) => void block(ms),
+  wait: (ms) => sleep(Number(ms)),
+  status: (status, {response}) => void (response.statusCode = Number(status)),
+  header: (line, {response}) => void response.setHeader(...line.split(/:(.*)/, 2)),
+  redirect: (location, {response}) => response.writeHead(302, {location}).end() && true,
+  hints: (_, {response}) => response.writeEarlyHints({link: '</a.css>; rel=preload'}),
+  chunked: (_, {response}) => void response.write('o'),
+  gzip: (text, {response}) =>
+    response.writeHead(200, {'Content-Encoding': 'gzip'}).end(gzipSync(text.padStart(99e3))) &&
+    true,
+  echo: (_, {request, response, body}) =>
+    response.end(`bad ${request.headers.authorization} for ${body}`) && true,
+  raw: (bytes, {request}) => request.socket.write(bytes) || true,
+  end: (bytes, {request}) => request.socket.end(bytes) && true,
+  drop: (_, {request}) => void setImmediate(() => request.socket.end()),
+  hang: () => true,
+  endless(_, {response}) {
+    const more = (error) => error || response.write(Buffer.alloc(65536), more);
+    return more() || true;
+  },
+  health: (habits) => void (healthHabits = habits),
+  exit: (ms) => void setTimeout(() => (console.error('giving up'), process.exit(3)), Number(ms)),
+  'exit-on-abort': (ms, {response}) =>
+    void response.on('close', () => response.writableEnded || HABITS.exit(ms)),
+  // These three choose which requests the habits after them apply to.
+  from: (first, {number}) => (number >= first ? undefined : 'skip'),
+  upto: (last, {number}) => (number <= last ? undefined : 'skip'),
+  every: (nth, {number}) => (number % nth === 0 ? undefined : 'skip'),
+};
+
+async function handle(request, response) {
+  const [path, query] = request.url.split(/\?(.*)/);
+  if (path === '/seen') return response.end(JSON.stringify(seen));
+  const body = Buffer.concat(await request.toArray().catch(() => []));
+  const {method, url, headers, socket} = request;
+  if (seen.length < 50e3) {
+    const {servername, remotePort: port} = socket;
+    seen.push({
+      method,
+      url,
+      headers,
+      body: body.toString('latin1'),
+      at: performance.now(),
+      servername,
+      port,
+    });
   }
-  if (pathname === '/echo') {
-    const {authorization, 'x-token': token, 'content-type': type} = request.headers;
-    console.log(
-      JSON.stringify([
-        request.method,
-        authorization,
-        token,
-        type,
-        Buffer.concat(chunks).toString('hex'),
-      ]),
-    );
-    block(20);
+  const number = (counts.get(path) ?? 0) + 1;
+  counts.set(path, number);
+  for (const [name, value] of new URLSearchParams(
+    path === '/health' ? healthHabits || query : query,
+  )) {
+    const outcome = await HABITS[name]?.(value, {request, response, body, number});
+    if (outcome === true) return;
+    if (outcome === 'skip') break;
   }
   response.end('ok');
-});
-server.maxConnections = Number(process.argv[3] ?? 10_000);
-server.listen(0, process.argv[2] ?? '127.0.0.1', () => {
+}
+
+if (flags.chore) {
+  const [every, length] = flags.chore.split(',').map(Number);
+  setInterval(() => block(length), every);
+}
+const pem = (name) => readFileSync(`${flags.tls}/${name}.pem`);
+const server = flags.tls
+  ? https.createServer({key: pem('key'), cert: pem('cert')}, handle)
+  : http.createServer(handle);
+server.maxConnections = Number(flags['max-connections'] ?? 10_000);
+server.listen(Number(flags.port ?? 0), flags.host ?? '127.0.0.1', () => {
   const {address, family, port} = server.address();
   console.log(`http://${family === 'IPv6' ? `[${address}]` : address}:${port}`);
 });

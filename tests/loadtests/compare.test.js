@@ -154,7 +154,7 @@ test('an unusable file exits with 2 and the cause', async (t) => {
   const saved = sample('format-1.json');
   for (const [content, cause] of [
     [saved.slice(0, 3000), /truncated/],
-    [saved.replace('"format": 1', '"format": 2'), /format 2, which is newer/],
+    [saved.replace('"format": 1', '"format": 99'), /format 99, which is newer/],
     [saved.replace(/"p99_ms": [\d.]+/g, '"p99_ms": "slow"'), /runs\[0\].*p99_ms must be a number/],
     ['{"hello": 1}', /not a looplab result/],
     ['', /empty/],

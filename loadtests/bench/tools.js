@@ -1,0 +1,30 @@
+import {execFile} from 'node:child_process';
+import {readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {promisify} from 'node:util';
+
+import {LOOPLAB, SCRATCH} from './servers.js';
+
+/** @param {string} program @param {string[]} args */
+export const output = async (program, args) => (await promisify(execFile)(program, args)).stdout;
+
+/** @param {number[]} values */
+export function median(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** The result file of `looplab run`. @param {string[]} args @returns {Promise<any>} */
+export async function looplabRun(...args) {
+  const file = join(SCRATCH, 'result.json');
+  await output(LOOPLAB, ['run', '--out', file, '--patience', '30s', ...args]);
+  return JSON.parse(readFileSync(file, 'utf8'));
+}
+
+/** What a command took, by GNU time. @param {string[]} command */
+export async function costOf(...command) {
+  const file = join(SCRATCH, 'time.txt');
+  await output('time', ['-o', file, '-f', '%U %S %M', ...command]);
+  const [user, system, peakKiB] = readFileSync(file, 'utf8').split(' ').map(Number);
+  return {cpuSeconds: user + system, peakMegabytes: (1024 * peakKiB) / 1e6};
+}

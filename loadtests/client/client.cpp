@@ -1,0 +1,155 @@
+#include "loadtests/client/client.h"
+
+#include <fmt/format.h>
+
+#include "server/loop/awaitables.h"
+
+namespace looplab::loadtests {
+namespace {
+
+// A large body goes out in pieces, so that the socket never holds a copy of all of it.
+constexpr std::size_t kPieceSize = 256 * 1024;
+
+bool is_local_shortage(int uv_error) {
+  return uv_error == UV_EMFILE || uv_error == UV_ENFILE || uv_error == UV_EADDRNOTAVAIL ||
+         uv_error == UV_ENOMEM || uv_error == UV_ENOBUFS;
+}
+
+}  // namespace
+
+struct Client::Exchange {
+  const Message& message;
+  std::string_view unsent;
+  Reply reply;
+  bool should_retry = false;
+  Promise done;
+};
+
+Task<Reply> Client::ask(Message message) {
+  for (;;) {
+    Exchange exchange{message, *message.bytes};
+    exchange.reply.waited_to_connect = !is_accepted();
+    exchanges_.push_back(&exchange);
+    is_open() ? send_requests() : connect();
+    co_await exchange.done;
+    if (!exchange.should_retry) co_return std::move(exchange.reply);
+  }
+}
+
+Task<Reply> Client::ask(Message message, Duration timeout) {
+  // The loop's timers count whole milliseconds, and may be one early.
+  const TimerId timer = loop_.set_timeout(timeout + 1ms, [this] { hang_up(); });
+  Reply reply = co_await ask(std::move(message));
+  loop_.clear_timer(timer);
+  co_return reply;
+}
+
+void Client::hang_up() {
+  const bool is_mid_reply = reader_ && reader_->has_begun();
+  close(Failure::timed_out, is_mid_reply ? "its reply began but did not end" : "it did not answer");
+}
+
+// Sending
+
+void Client::connect() {
+  is_connected_ = has_answered_ = false;
+  tls_.reset();
+  try {
+    socket_.emplace(loop_, static_cast<Owner&>(*this)).connect_to(target_.address);
+  } catch (const std::system_error& error) {
+    on_error(-error.code().value());
+  }
+}
+
+void Client::on_connected() {
+  is_connected_ = true;
+  if (!target_.tls) return send_requests();
+  const std::string& host = target_.host;
+  tls_.emplace(*target_.tls, host.starts_with('[') ? host.substr(1, host.size() - 2) : host,
+               [this](std::string_view bytes) { socket_->write(bytes); });
+}
+
+void Client::send_requests() {
+  if (!is_connected_ || (tls_ && !tls_->is_established())) return;
+  while (fully_sent_ < exchanges_.size() && !socket_->congested()) {
+    std::string_view& unsent = exchanges_[fully_sent_]->unsent;
+    const std::string_view piece = unsent.substr(0, kPieceSize);
+    tls_ ? tls_->write(piece) : socket_->write(piece);
+    unsent.remove_prefix(piece.size());
+    if (unsent.empty()) ++fully_sent_;
+  }
+}
+
+// Receiving
+
+void Client::on_bytes(std::string_view bytes) {
+  try {
+    if (!tls_) return read_replies(bytes);
+    tls_->receive(bytes);
+    while (is_open() && !(bytes = tls_->read()).empty()) read_replies(bytes);
+    if (is_open()) tls_->was_closed_by_server() ? on_end() : send_requests();
+  } catch (const MalformedReply& error) {
+    close(Failure::malformed, fmt::format("its reply could not be parsed: {}", error.what()));
+  } catch (const TlsError& error) {
+    close(Failure::tls, error.what());
+  }
+}
+
+void Client::read_replies(std::string_view bytes) {
+  while (!bytes.empty() && is_open()) {
+    if (!is_busy()) return close(Failure::closed, {});  // such as a 408 for being idle
+    if (!reader_) reader_.emplace(exchanges_.front()->message, exchanges_.front()->reply);
+    if (reader_->read(bytes)) finish_reply();
+  }
+}
+
+void Client::finish_reply() {
+  Exchange& exchange = *exchanges_.front();
+  exchange.reply.status = reader_->status();
+  exchange.reply.ended = Clock::now();
+  exchange.done.resolve();
+  // A reply that comes before the whole request has gone leaves the connection unusable.
+  const bool is_reusable = reader_->keeps_alive() && exchange.unsent.empty();
+  reader_.reset();
+  exchanges_.pop_front();
+  has_answered_ = true;
+  if (is_reusable) {
+    --fully_sent_;
+  } else {
+    close(Failure::closed, {});
+  }
+}
+
+// Ending
+
+void Client::on_end() {
+  if (reader_ && reader_->finish()) return finish_reply();
+  close(Failure::closed, reader_ ? "it closed the connection in the middle of its reply"
+                                 : "it closed the connection without a reply");
+}
+
+void Client::on_error(int uv_error) {
+  const Failure failure = is_local_shortage(uv_error) ? Failure::local
+                          : is_connected_             ? Failure::closed
+                                                      : Failure::cannot_connect;
+  close(failure, fmt::format("the connection failed ({})", uv_strerror(uv_error)));
+}
+
+void Client::close(Failure failure, std::string_view cause) {
+  if (socket_) socket_->close();
+  // A server may close a kept connection just as a request is sent, so curl and browsers retry.
+  bool was_being_answered = reader_.has_value();
+  reader_.reset();
+  fully_sent_ = 0;
+  for (; is_busy(); exchanges_.pop_front()) {
+    Exchange& exchange = *exchanges_.front();
+    exchange.should_retry =
+        !std::exchange(was_being_answered, false) && failure == Failure::closed && has_answered_;
+    exchange.reply.failure = failure;
+    exchange.reply.cause = cause;
+    exchange.reply.ended = Clock::now();
+    exchange.done.resolve();
+  }
+}
+
+}  // namespace looplab::loadtests

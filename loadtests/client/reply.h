@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "common/clock.h"
+#include "loadtests/results/failure.h"
+
+namespace looplab::loadtests {
+
+// What came of a request. Of the body, only what its Message asked for is kept.
+struct Reply {
+  int status = 0;  // 0 unless the whole reply came
+  Failure failure = Failure::none;
+  std::string cause;  // of the failure, in words
+  Instant ended;
+  bool waited_to_connect = false;
+
+  std::string location;
+  std::string allow;
+  std::string content_encoding;
+  bool is_from_cache = false;  // by its own headers
+
+  bool has_text = false;
+  std::string excerpt;
+};
+
+}  // namespace looplab::loadtests

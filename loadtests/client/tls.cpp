@@ -1,0 +1,96 @@
+#include "loadtests/client/tls.h"
+
+#include <fmt/format.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+#include "common/files.h"
+
+namespace looplab::loadtests {
+namespace {
+
+// Whoever is given a piece finishes with it before asking for the next.
+thread_local char plain_buffer[16 * 1024];
+thread_local char encrypted_buffer[32 * 1024];
+
+}  // namespace
+
+std::shared_ptr<SSL_CTX> make_tls_context(const Trust& trust) {
+  std::shared_ptr<SSL_CTX> context{SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
+  SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_alpn_protos(context.get(), reinterpret_cast<const unsigned char*>("\x08http/1.1"), 9);
+  if (trust.accepts_any) return context;
+
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  // As in curl, a certificate that is given is trusted even if its own issuer is not.
+  X509_STORE_set_flags(SSL_CTX_get_cert_store(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
+  if (trust.ca_file.empty()) {
+    SSL_CTX_set_default_verify_paths(context.get());
+  } else if (SSL_CTX_load_verify_file(
+                 context.get(), ScratchFile{read_text_file(trust.ca_file)}.path().c_str()) != 1) {
+    throw std::runtime_error{fmt::format("{} holds no certificate in PEM form", trust.ca_file)};
+  }
+  return context;
+}
+
+TlsSession::TlsSession(SSL_CTX& context, const std::string& host, Sink to_server)
+    : ssl_{SSL_new(&context), SSL_free}, to_server_{std::move(to_server)} {
+  SSL_set_bio(ssl_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  const bool is_address = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl_.get()), host.c_str());
+  if (!is_address) {
+    SSL_set1_host(ssl_.get(), host.c_str());
+    SSL_set_tlsext_host_name(ssl_.get(), host.c_str());
+  }
+  SSL_connect(ssl_.get());
+  send_pending();
+}
+
+bool TlsSession::is_established() const { return SSL_is_init_finished(ssl_.get()) != 0; }
+
+bool TlsSession::was_closed_by_server() const {
+  return (SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0;
+}
+
+void TlsSession::write(std::string_view plain) {
+  SSL_write(ssl_.get(), plain.data(), static_cast<int>(plain.size()));
+  send_pending();
+}
+
+void TlsSession::receive(std::string_view encrypted) {
+  BIO_write(SSL_get_rbio(ssl_.get()), encrypted.data(), static_cast<int>(encrypted.size()));
+}
+
+std::string_view TlsSession::read() {
+  ERR_clear_error();
+  const int count = SSL_read(ssl_.get(), plain_buffer, sizeof plain_buffer);
+  const int error = SSL_get_error(ssl_.get(), count);
+  send_pending();  // reading also drives the handshake
+  if (count > 0) return {plain_buffer, static_cast<std::size_t>(count)};
+  if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN) return {};
+  throw describe_error();
+}
+
+void TlsSession::send_pending() {
+  int count = 0;
+  while ((count = BIO_read(SSL_get_wbio(ssl_.get()), encrypted_buffer, sizeof encrypted_buffer)) >
+         0) {
+    to_server_({encrypted_buffer, static_cast<std::size_t>(count)});
+  }
+}
+
+TlsError TlsSession::describe_error() const {
+  const unsigned long error = ERR_peek_last_error();
+  if (ERR_GET_REASON(error) == SSL_R_CERTIFICATE_VERIFY_FAILED) {
+    return TlsError{
+        fmt::format("its certificate is not trusted ({}); give --cacert FILE, or -k to "
+                    "skip the check",
+                    X509_verify_cert_error_string(SSL_get_verify_result(ssl_.get())))};
+  }
+  const char* reason = ERR_reason_error_string(error);
+  const bool never_spoke_tls = SSL_get_state(ssl_.get()) == TLS_ST_CW_CLNT_HELLO;
+  return TlsError{fmt::format("TLS failed ({}){}", reason ? reason : "no reason given",
+                              never_spoke_tls ? "; if it serves plain HTTP, write http://" : "")};
+}
+
+}  // namespace looplab::loadtests

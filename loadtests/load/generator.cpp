@@ -1,0 +1,150 @@
+// looplab's own load: a coroutine for each connection, on a loop and a thread of their own.
+
+#include <future>
+
+#include "common/in_flight.h"
+#include "loadtests/client/open_connections.h"
+#include "loadtests/load/load.h"
+#include "loadtests/load/schedule.h"
+#include "loadtests/load/wait_until.h"
+#include "server/loop/run_to_end.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr Duration kTimeToSendBacklog = 250ms;
+constexpr Duration kPauseAfterFailedConnect = 100ms;
+
+class Sender {
+ public:
+  Sender(Loop& loop, const LoadPlan& plan, std::list<Client>& clients, Instant start)
+      : loop_{loop},
+        plan_{plan},
+        clients_{clients},
+        start_{start},
+        schedule_{loop, plan.rate, start, plan.duration},
+        last_reply_{start} {}
+
+  Task<LoadFigures> run(const std::stop_token& stop) {
+    figures_.accepted_before_start = count_accepted(clients_);
+    for (Client& client : clients_) keep_sending(client);
+
+    const Instant end = start_ + plan_.duration;
+    const auto is_stopped = [&] { return stop.stop_requested(); };
+    const auto all_sent = [&] { return is_stopped() || schedule_.has_handed_out_all(); };
+    const auto all_answered = [&] { return is_stopped() || sending_.count() == 0; };
+    co_await wait_until(loop_, is_stopped, end);
+    co_await wait_until(loop_, all_sent, end + kTimeToSendBacklog);
+    schedule_.end();
+    schedule_.for_each_unsent([this, now = Clock::now()](Instant due) {
+      figures_.add_failure(kNotSent);
+      figures_.latencies.add(now - due);
+    });
+
+    co_await wait_until(loop_, all_answered, end + plan_.patience);
+    for (Client& client : clients_) client.hang_up();
+    while (sending_.count() > 0) co_await timeout(loop_, 1ms);
+    co_return finish();
+  }
+
+ private:
+  Task<> keep_sending(Client& client) {
+    const auto sending = sending_.enter();
+    for (;;) {
+      const std::optional<Instant> due = co_await schedule_.next();
+      if (!due) co_return;
+      Route& route = plan_.routes[next_route_++ % plan_.routes.size()];
+      const Reply reply = co_await client.ask(route.next_message(plan_.expected));
+      record(route, *due, reply);
+      const bool cannot_connect =
+          reply.failure == Failure::cannot_connect || reply.failure == Failure::local;
+      if (cannot_connect && plan_.rate == 0) co_await timeout(loop_, kPauseAfterFailedConnect);
+    }
+  }
+
+  void record(const Route& route, Instant due, const Reply& reply) {
+    figures_.latencies.add(reply.ended - due);
+    if (reply.status != 0) {
+      ++figures_.statuses[std::to_string(reply.status)];
+      last_reply_ = reply.ended;
+    }
+    if (const std::optional<std::string> fault = plan_.expected.fault_in(reply)) {
+      figures_.add_failure(*fault);
+      if (plan_.routes.size() > 1) ++figures_.failed_by_route[route.name];
+    } else {
+      ++figures_.ok;
+    }
+  }
+
+  LoadFigures finish() {
+    // On a schedule, even a server that keeps up answers the last request one latency late.
+    const Duration unavoidable = from_ms(plan_.rate > 0 ? figures_.latencies.percentile_ms(0) : 0);
+    figures_.seconds = to_seconds(std::max(plan_.duration, last_reply_ - start_ - unavoidable));
+    figures_.silent_seconds = std::max(to_seconds(start_ + plan_.duration - last_reply_), 0.0);
+    figures_.rate = plan_.rate;
+    figures_.connections = plan_.connections;
+    figures_.late_p99_ms = schedule_.lateness().percentile_ms(99);
+    figures_.summarise();
+    return std::move(figures_);
+  }
+
+  Loop& loop_;
+  const LoadPlan& plan_;
+  std::list<Client>& clients_;
+  const Instant start_;
+  Schedule schedule_;
+  InFlight sending_;
+  std::size_t next_route_ = 0;
+  Instant last_reply_;
+  LoadFigures figures_;
+};
+
+class Generator final : public Load {
+ public:
+  explicit Generator(const LoadPlan& plan) : plan_{plan} {
+    const auto on_thread = [this] { return run_to_end([this](Loop& loop) { return run(loop); }); };
+    std::future<void> connected = connected_.get_future();
+    figures_ = std::async(std::launch::async, on_thread);
+    while (connected.wait_for(10ms) == std::future_status::timeout && !has_ended()) {
+    }
+  }
+
+  ~Generator() override {
+    stop_.request_stop();
+    start_ = {};  // in case it is still waiting to start
+  }
+
+  void start(Instant at) override { start_.set_value(at); }
+  bool has_ended() const override { return figures_.wait_for(0s) == std::future_status::ready; }
+  LoadFigures figures() override { return figures_.get(); }
+
+ private:
+  Task<LoadFigures> run(Loop& loop) {
+    std::list<Client> clients;
+    while (clients.size() < plan_.connections) {
+      clients.emplace_back(loop, plan_.routes.front().request().target);
+    }
+    co_await open_connections(clients, plan_.greeting);
+    connected_.set_value();
+    const Instant start = started_.get();
+    Sender sender{loop, plan_, clients, start};
+    const std::stop_token stop = stop_.get_token();
+    LoadFigures figures = co_await sender.run(stop);
+    co_return figures;
+  }
+
+  const LoadPlan& plan_;
+  std::stop_source stop_;
+  std::promise<void> connected_;
+  std::promise<Instant> start_;
+  std::future<Instant> started_ = start_.get_future();
+  std::future<LoadFigures> figures_;  // last, since destroying it waits for the thread
+};
+
+}  // namespace
+
+std::unique_ptr<Load> prepare_generator(const LoadPlan& plan) {
+  return std::make_unique<Generator>(plan);
+}
+
+}  // namespace looplab::loadtests

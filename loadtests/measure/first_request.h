@@ -1,0 +1,16 @@
+#pragma once
+
+#include "loadtests/measure/round.h"
+
+namespace looplab::loadtests {
+
+struct FirstReply {
+  FirstRequest figures;
+  std::string excerpt;  // of a reply that is not good; for the terminal only
+};
+
+// Sends the route's request once, and blocks. The health check is probed meanwhile, or this would
+// hide a stall that comes only on first use.
+FirstReply send_first_request(Route& route, const Expectation& expected, const Probing& probing);
+
+}  // namespace looplab::loadtests

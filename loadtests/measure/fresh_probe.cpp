@@ -1,0 +1,35 @@
+#include "loadtests/measure/fresh_probe.h"
+
+#include "server/loop/awaitables.h"
+
+namespace looplab::loadtests {
+
+FreshProbe::FreshProbe(Loop& loop, const Target& target, const LivenessProbe& settings,
+                       Instant origin, Duration duration)
+    : loop_{loop},
+      target_{target},
+      period_{std::min<Duration>(from_seconds(settings.period_s), 1s)},
+      timeout_{from_seconds(settings.timeout_s)},
+      log_{origin} {
+  ticker_.emplace(loop, duration / period_, drifting(origin + 3ms, period_, 11, 5),
+                  [this](Instant due) {
+                    if (log_.unanswered() == 0)
+                      take_sample(due);  // one at a time, like the kubelet
+                  });
+}
+
+Task<> FreshProbe::take_sample(Instant due) {
+  const std::size_t index = log_.begin(due);
+  const std::stop_token stop = stop_.get_token();
+  const KubeletAnswer answer = co_await ask_like_kubelet(loop_, target_, timeout_, stop);
+  log_.end(index, due, answer.reply);
+}
+
+Task<ProbeFigures> FreshProbe::finish() {
+  ticker_.reset();
+  stop_.request_stop();
+  co_await immediate(loop_);  // for the tasks that this has ended
+  co_return log_.figures();
+}
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "loadtests/measure/round.h"
+
+namespace looplab::loadtests {
+
+// What one run loads, and the health check that it is judged by.
+struct Workload {
+  std::string name;
+  std::vector<Route> routes;  // several in a mix, and none where the load comes from elsewhere
+  Target health;
+};
+
+// Everything that `looplab run` was asked to measure.
+struct Plan {
+  std::vector<Workload> workloads;
+  Trust trust;
+  Probing probing;  // but for its health check, which is each workload's own
+  Expectation expected;
+  std::size_t connections = 0;  // 0: as many as suit the rate
+  double rate = 0;
+  bool finds_rate = false;
+  bool uses_wrk = false;
+  int rounds = 1;
+  std::optional<double> budget_ms;
+};
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,103 @@
+#include "loadtests/measure/reply_advice.h"
+
+#include <fmt/format.h>
+#include <boost/url/pct_string_view.hpp>
+
+#include "common/text.h"
+#include "loadtests/client/body_reader.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr std::string_view kTokenAdvice =
+    "give a fresh token or cookie, as with -H 'Authorization: Bearer ...'";
+
+std::string advice_for(const Request& request, const Reply& reply) {
+  const int status = reply.status;
+  if (status / 100 == 3)
+    return fmt::format("load that URL instead, or if it is a sign-in, {}", kTokenAdvice);
+  if (status == 401 || status == 403 || status == 419) return std::string{kTokenAdvice};
+  if (status == 404) return "check the path, and the method (-X POST)";
+  if (status == 405) {
+    return "give the method with -X" +
+           (reply.allow.empty() ? "" : "; it takes " + printable(reply.allow));
+  }
+  if (status == 429) return "lift the server's rate limit for this test";
+  if (status / 100 == 4 || status / 100 == 5) {
+    return request.body.empty()
+               ? "send what it needs with -X and --body FILE, and see the server's log"
+               : "check the --body and its Content-Type, and see the server's log";
+  }
+  return "check the request";
+}
+
+std::string destination_of(const Request& request, const Reply& reply) {
+  if (reply.status / 100 != 3 || reply.location.empty()) return "";
+  const std::optional<Target> target =
+      request.target.redirected(reply.location, {.accepts_any = true});
+  if (!target) return "";
+  const bool is_near = target->origin() == request.target.origin();
+  return ", a redirect to " + (is_near ? "" : target->origin()) + target->path();
+}
+
+bool is_word_character(unsigned char letter) { return std::isalnum(letter) != 0 || letter >= 0x80; }
+
+// Whether `word` stands in `text` other than as the name of a field.
+bool is_value_in(std::string_view text, std::string_view word) {
+  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const std::string_view after = text.substr(at + word.size());
+    const bool is_name = after.starts_with("\":") || (after.starts_with('=') && word.size() < 16);
+    const bool is_whole = (at == 0 || !is_word_character(text[at - 1])) &&
+                          (after.empty() || !is_word_character(after.front()));
+    // A long word counts even as a part, since the excerpt may have cut it short.
+    if (!is_name && (is_whole || word.size() >= 6)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string explain_bad_reply(const Request& request, const Reply& reply,
+                              const Expectation& expected) {
+  if (reply.failure == Failure::timed_out) {
+    return fmt::format("no reply ended ({}); if the route is only slow, raise --patience",
+                       reply.cause);
+  }
+  if (reply.failure != Failure::none) return reply.cause;
+  if (!expected.allows(reply.status)) {
+    return fmt::format("it got only a {0}{1}; {2}. If a {0} is right, add --expect-status {0}",
+                       reply.status, destination_of(request, reply), advice_for(request, reply));
+  }
+  if (!BodyReader::can_decode(reply.content_encoding)) {
+    return fmt::format(
+        "its reply is compressed with {}, which --expect-body cannot search; add "
+        "-H 'Accept-Encoding: gzip'",
+        printable(reply.content_encoding));
+  }
+  return fmt::format(
+      "it got a {} without the text of --expect-body; check the request and its token",
+      reply.status);
+}
+
+std::string excerpt_without_secrets(const Request& request, const Reply& reply) {
+  std::string secrets =
+      request.target.path_and_query.substr(request.target.path().size()) + ' ' + request.body;
+  // Decoded too, as a server would repeat it.
+  if (const auto escaped = boost::urls::make_pct_string_view(secrets))
+    secrets += ' ' + escaped->decode();
+  for (const Headers::Header& header : request.target.headers) secrets += ' ' + header.value;
+  // A server that repeats a Basic password has decoded it, so there is no finding that.
+  if (secrets.find(" Basic ") != std::string::npos) return "";
+
+  std::string shown;
+  const std::string excerpt = printable(trimmed(reply.excerpt));
+  for (auto next = excerpt.begin(); next != excerpt.end();) {
+    const auto end = std::max(std::find_if_not(next, excerpt.end(), is_word_character), next + 1);
+    const std::string word{next, end};
+    shown += is_word_character(*next) && is_value_in(secrets, word) ? "***" : word;
+    next = end;
+  }
+  return shown;
+}
+
+}  // namespace looplab::loadtests
