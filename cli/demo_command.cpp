@@ -83,7 +83,10 @@ Result measure_every_mode(const Options& options, const std::string& query) {
            is_idle ? "no load" : "wrk on " + path, options.duration.count());
     const DemoServer server;  // a new one each time, so that no work is left over from the last
     const Target health = server.at("/health");
-    const Probing probing{{health, health}, server.at("/ready"), options.duration};
+    const Probing probing{.health = {health, health},
+                          .ready = server.at("/ready"),
+                          .duration = options.duration,
+                          .longest_wait = 2s};
     Route route{name, {server.at(path + query), body.empty() ? "GET" : "POST", body}};
     const LoadPlan load{.routes = {&route, 1},
                         .connections = options.connections,

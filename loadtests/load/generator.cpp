@@ -33,7 +33,7 @@ class Sender {
     const auto is_stopped = [&] { return stop.stop_requested(); };
     const auto all_sent = [&] { return is_stopped() || schedule_.has_handed_out_all(); };
     const auto all_answered = [&] { return is_stopped() || sending_.count() == 0; };
-    co_await wait_until(loop_, is_stopped, end);
+    co_await sleep_until(loop_, end, stop);
     co_await wait_until(loop_, all_sent, end + kTimeToSendBacklog);
     schedule_.end();
     schedule_.for_each_unsent([this, now = Clock::now()](Instant due) {

@@ -5,8 +5,8 @@
 namespace looplab::loadtests {
 namespace {
 
-// Above 1,000 a second, requests fall due in groups. Waking for each would double their cost.
-constexpr Duration kShortestPeriod = 1ms;
+// Above 500 a second, requests fall due in groups. Waking for each would double their cost.
+constexpr Duration kShortestPeriod = 2ms;
 constexpr double kRoundingError = 1e-6;
 
 }  // namespace

@@ -11,6 +11,7 @@ namespace {
 
 // Connections are used in rotation, so none is idle for long enough that a server would close it.
 constexpr double kSecondsPerRotation = 0.64;
+constexpr double kMostConnections = 2000;
 constexpr int kDriftCycle = 97;
 // So that a server that never answers cannot use up the prober's memory in a long run.
 constexpr Duration kLongestWait = 60s;
@@ -20,15 +21,18 @@ constexpr Duration kLongestWait = 60s;
 Probe::Probe(Loop& loop, const Target& target, double rate)
     : loop_{loop}, target_{target}, rate_{rate}, message_{Request{target}.to_message()} {}
 
-Task<> Probe::open(std::size_t spare) {
-  const auto most = static_cast<std::size_t>(std::ceil(rate_ * kSecondsPerRotation));
-  while (clients_.size() < most + spare) clients_.emplace_back(loop_, target_);
+Task<> Probe::open(std::size_t spare, Duration longest_wait) {
+  const auto enough_for = [this](double seconds) {
+    return static_cast<std::size_t>(std::min(std::ceil(rate_ * seconds), kMostConnections));
+  };
+  const std::size_t wanted = enough_for(std::max(to_seconds(longest_wait), kSecondsPerRotation));
+  while (clients_.size() < wanted + spare) clients_.emplace_back(loop_, target_);
   co_await open_connections(clients_, message_);
   const bool is_full = clients_.remove_if(std::not_fn(&Client::is_accepted)) > 0;
   // A server with a thread per connection has only so many.
-  connections_wanted_ = clients_.size() - std::min(clients_.size(), spare);
-  while (clients_.size() > connections_wanted_) clients_.pop_back();
+  for (; spare > 0 && !clients_.empty(); --spare) clients_.pop_back();
   if (is_full) co_await timeout(loop_, 50ms);  // for it to notice the room
+  connections_kept_ = std::min(clients_.size(), enough_for(kSecondsPerRotation));
 }
 
 void Probe::start(Instant origin, Duration delay, Duration duration) {
@@ -48,7 +52,8 @@ Task<> Probe::take_sample(Instant due) {
 }
 
 // An idle connection if there is one. In a stall that outlasts them all, probes are pipelined:
-// making them wait here, or for a new connection, would add delay that is not the server's.
+// making them wait here, or for a new connection, would add delay that is not the server's. That is
+// second best, since a pipelined probe is read early, along with the one before it.
 Client& Probe::choose_client() {
   const auto is_free = [](const Client& client) { return !client.is_busy(); };
   const auto is_ready = [](const Client& client) {
@@ -64,13 +69,12 @@ Client& Probe::choose_client() {
 
 // One at a time, and with a request that is not recorded.
 void Probe::replace_lost_connection() {
-  const auto is_connecting = [](const Client& client) {
-    return client.is_busy() && !client.is_accepted();
-  };
-  if (count_accepted(clients_) >= connections_wanted_ ||
-      std::ranges::any_of(clients_, is_connecting)) {
-    return;
+  std::size_t accepted = 0;
+  for (const Client& client : clients_) {
+    if (accepted == connections_kept_ || (client.is_busy() && !client.is_accepted())) return;
+    if (client.is_accepted()) ++accepted;
   }
+  if (accepted == connections_kept_) return;
   std::ranges::find_if_not(clients_, &Client::is_accepted)->ask(message_);
 }
 

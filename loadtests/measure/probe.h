@@ -17,7 +17,8 @@ class Probe {
 
   // Has connections accepted beforehand, but leaves the server room for `spare` more. If it keeps
   // none open, each probe takes a new one.
-  Task<> open(std::size_t spare);
+  // There are enough for every probe within `longest_wait` to have one to itself.
+  Task<> open(std::size_t spare, Duration longest_wait = {});
 
   // Samples are dated from `origin`, and the first is due `delay` after it.
   void start(Instant origin, Duration delay, Duration duration);
@@ -37,8 +38,8 @@ class Probe {
   const Target& target_;
   const double rate_;
   const Message message_;
-  std::list<Client> clients_;  // the least recently used first
-  std::size_t connections_wanted_ = 0;
+  std::list<Client> clients_;         // the least recently used first
+  std::size_t connections_kept_ = 0;  // those above this are not replaced if the server closes them
   std::optional<Ticker> ticker_;
   SampleLog log_{{}};
 };

@@ -38,7 +38,7 @@ void ask_to_be_woken_promptly() {
 Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t spare) {
   Probe health{loop, probing.health.reached, probing.rate};
   Probe ready{loop, probing.ready ? *probing.ready : probing.health.reached, kReadyRate};
-  co_await health.open(spare);
+  co_await health.open(spare, probing.longest_wait);
   if (probing.ready) co_await ready.open(0);
 
   Round round{.began = Clock::now() + kTimeToStart};
@@ -48,12 +48,11 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
   if (probing.ready) ready.start(round.began, 6ms, probing.duration);
   FreshProbe fresh{loop, probing.health.named, probing.liveness, round.began, probing.duration};
 
-  const auto never = [] { return false; };
   const auto all_sent = [&] { return health.has_sent_all() && ready.has_sent_all(); };
   const auto fresh_answered = [&] { return fresh.has_all_answers(); };
   const auto all_answered = [&] { return health.has_all_answers() && ready.has_all_answers(); };
   const auto load_ended = [&] { return !load || load->has_ended(); };
-  co_await wait_until(loop, never, round.ended);
+  co_await sleep_until(loop, round.ended);
   co_await wait_until(loop, all_sent);
   co_await wait_until(loop, fresh_answered);
   co_await wait_until(loop, all_answered, round.ended + probing.patience);
@@ -68,8 +67,7 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
 
 Task<bool> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
                    Duration quick) {
-  const auto never = [] { return false; };
-  co_await wait_until(loop, never, not_before);
+  co_await sleep_until(loop, not_before);
   int quick_answers = 0;
   while (quick_answers < kQuickAnswersToRecover && !was_interrupted()) {
     const Instant asked = Clock::now();

@@ -16,6 +16,7 @@ struct Probing {
   Duration patience = 8s;  // for late answers and recovery, once a load has ended
   double rate = 100;
   LivenessProbe liveness;
+  Duration longest_wait{};  // that a probe can be expected to have
 };
 
 struct Round {

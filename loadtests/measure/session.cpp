@@ -149,6 +149,12 @@ Round Session::apply_load(Workload& workload, double rate, Duration duration) {
                       .duration = duration,
                       .patience = probing.patience,
                       .uses_wrk = plan_.uses_wrk};
+  // A probe may wait for the rest of one turn and all of the next, each serving every connection.
+  const double block_ms = slowest_first_request(workload).health.max_ms;
+  const bool can_queue = rate == 0 || rate * block_ms > 500;
+  probing.longest_wait =
+      from_ms(2.5 * block_ms * static_cast<double>(can_queue ? load.connections : 1));
+  probing.longest_wait = std::min(probing.longest_wait, duration);
   progress_(fmt::format("Loading {} for {:g} s: {}", workload.name, to_seconds(duration),
                         describe_pace(load.rate, load.connections)));
   Round round = measure_round(probing, &load);
@@ -191,15 +197,18 @@ std::string Session::idle_name_of(const Workload& workload) const {
   return index == 0 ? kIdleRun : fmt::format("{} #{}", kIdleRun, index + 1);
 }
 
+const FirstRequest& Session::slowest_first_request(const Workload& workload) const {
+  return *std::ranges::max_element(result_.first_requests, {}, [&](const FirstRequest& first) {
+    return std::ranges::count(workload.routes, first.route, &Route::name) > 0 ? first.latency_ms
+                                                                              : -1;
+  });
+}
+
 // Room for four seconds' requests, and for twice as many as a slow route keeps in flight by itself.
 std::size_t Session::connections_for(const Workload& workload, double rate) const {
   if (plan_.connections > 0) return plan_.connections;
   if (rate == 0) return kUsualConnections;
-  double slowest_s = 0;
-  for (const FirstRequest& first : result_.first_requests) {
-    if (std::ranges::count(workload.routes, first.route, &Route::name) == 0) continue;
-    slowest_s = std::max(slowest_s, first.latency_ms / 1000);
-  }
+  const double slowest_s = slowest_first_request(workload).latency_ms / 1000;
   const double wanted = std::max(std::min(4 * rate, 256.0), std::min(2 * rate * slowest_s, 1000.0));
   return static_cast<std::size_t>(std::ceil(wanted));
 }

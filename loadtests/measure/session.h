@@ -30,6 +30,7 @@ class Session {
 
   Probing probing_of(const Workload& workload) const;
   std::string idle_name_of(const Workload& workload) const;
+  const FirstRequest& slowest_first_request(const Workload& workload) const;
   std::size_t connections_for(const Workload& workload, double rate) const;
 
   Plan plan_;
