@@ -9,7 +9,7 @@ namespace looplab::cli {
 
 enum class ExitStatus {
   ok = 0,
-  verdict_failed = 1,  // a broken budget, a regression or a wrong guess
+  verdict_failed = 1,  // a broken budget, a dead server, a regression or a wrong guess
   unusable = 2,        // wrong usage, nothing was proved, or output could not be written
 };
 

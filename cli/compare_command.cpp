@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/outputs.h"
 #include "common/files.h"
 #include "loadtests/report/comparison_report.h"
 
@@ -20,9 +20,11 @@ struct Options {
 };
 
 Comparable load(const std::string& path) {
-  const std::string text = read_whole_file(path);
+  const std::string text = read_text_file(path);
   try {
-    return comparable_from_text(text);
+    Comparable side = comparable_from_text(text);
+    side.file = path;
+    return side;
   } catch (const std::runtime_error& error) {
     throw std::runtime_error{fmt::format("{}: {}", path, error.what())};
   }
@@ -31,16 +33,13 @@ Comparable load(const std::string& path) {
 ExitStatus compare_files(const Options& options) {
   Comparable before = load(options.before);
   const Comparison comparison = compare(std::move(before), load(options.after));
-  if (!options.html.empty()) {
-    for (const std::string& input : {options.before, options.after}) {
-      check_differs(options.html, input);
-    }
-    check_can_write(options.html);
-    write_file_atomically(options.html, to_html(comparison));
-  }
-  print("{}", options.markdown ? to_markdown(comparison) : to_text(comparison));
-  if (comparison.count(Verdict::worse) > 0) return ExitStatus::verdict_failed;
-  return comparison.is_conclusive ? ExitStatus::ok : ExitStatus::unusable;
+  for (const std::string& input : {options.before, options.after})
+    check_differs(options.html, input);
+  const Report report = comparison_report(comparison);
+  const ExitStatus status = comparison.answer == Answer::regression ? ExitStatus::verdict_failed
+                            : comparison.answer == Answer::unproven ? ExitStatus::unusable
+                                                                    : ExitStatus::ok;
+  return deliver(report, options.markdown, {{options.html, report.to_html()}}, status);
 }
 
 }  // namespace

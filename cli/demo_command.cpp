@@ -4,14 +4,17 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/outputs.h"
 #include "common/child_process.h"
 #include "common/files.h"
+#include "common/interrupt.h"
 #include "handlers/job_table.h"
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
-#include "loadtests/verdict/judgement.h"
+#include "loadtests/results/samples.h"
+#include "loadtests/verdict/verdict.h"
 
 namespace looplab::cli {
 namespace {
@@ -92,10 +95,14 @@ Result measure_every_mode(const Options& options, const std::string& query) {
                         .connections = options.connections,
                         .duration = options.duration,
                         .uses_wrk = true};
+    const Round round = measure_round(probing, is_idle ? nullptr : &load);
+    if (was_interrupted()) {
+      result.stopped_early = Interrupted{}.what();
+      break;
+    }
     Run& run = result.run_named(name);
     run.url = is_idle ? "" : path;
-    run.add_round(measure_round(probing, is_idle ? nullptr : &load).figures,
-                  to_ms(options.duration));
+    run.add_round(round.figures);
   }
   return result;
 }
@@ -106,17 +113,21 @@ ExitStatus demo(const Options& options) {
   const std::string query = query_for(options.job);
   check_can_write(result_path);
 
-  const Result result = measure_every_mode(options, query);
-  const ResultReport report =
-      demo_report(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
-                           name_of(run_pool), name_of(run_worker)});
-  eprint("\n");
-  print("{}", report.to_text());
-  write_file_atomically(result_path, to_json(result));
-  write_file_atomically(report_path, report.to_html());
-  eprint("\nWrote {} and {}\n", result_path.string(), report_path.string());
+  defer_interrupts();
+  Result result = measure_every_mode(options, query);
+  if (result.runs.empty()) throw Interrupted{};
+  thin_samples(result);
+  result.verdict =
+      judge_demo(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
+                          name_of(run_pool), name_of(run_worker)});
 
-  return has_invalid_run(result) ? ExitStatus::unusable : ExitStatus::ok;
+  eprint("\n");
+  const Report report = demo_report(result);
+  const ExitStatus status =
+      deliver(report, false, {{result_path, to_json(result)}, {report_path, report.to_html()}},
+              exit_status_of(result.verdict.outcome));
+  eprint("\nThe result and its report go to {}\n", options.out);
+  return status;
 }
 
 }  // namespace

@@ -2,41 +2,23 @@
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/outputs.h"
 #include "cli/run_options.h"
 #include "common/files.h"
 #include "common/interrupt.h"
 #include "common/text.h"
 #include "loadtests/measure/machine.h"
+#include "loadtests/measure/server_process.h"
 #include "loadtests/measure/session.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
-#include "loadtests/verdict/judgement.h"
+#include "loadtests/results/samples.h"
+#include "loadtests/verdict/verdict.h"
 
 namespace looplab::cli {
 namespace {
 
 using namespace loadtests;
-
-// Adds the gate's verdict to the report. A broken budget is news even from a spoilt measurement.
-ExitStatus judge(const RunOptions& options, ResultReport& report) {
-  const bool has_gate = options.max_p99 > 0ms;
-  bool is_valid = report.result.stopped_early.empty() && !report.result.runs.empty();
-  bool is_over_budget = false;
-  for (const Run& run : report.result.runs) {
-    if (why_invalid(run) || (has_gate && was_mostly_unanswered(run))) is_valid = false;
-    const auto reason = has_gate ? why_over_budget(run, to_ms(options.max_p99)) : std::nullopt;
-    if (!reason) continue;
-    is_over_budget = true;
-    report.findings.push_back(fmt::format("FAIL {}: {}.", run.name, *reason));
-  }
-  if (is_over_budget) return ExitStatus::verdict_failed;
-  if (!is_valid) return ExitStatus::unusable;
-  if (has_gate) {
-    report.findings.push_back(fmt::format(
-        "PASS: health p99 stayed within {:g} ms, and no probe failed.", to_ms(options.max_p99)));
-  }
-  return ExitStatus::ok;
-}
 
 void check_outputs(const RunOptions& options) {
   for (const std::string& path : {options.out, options.html}) {
@@ -47,39 +29,47 @@ void check_outputs(const RunOptions& options) {
   check_differs(options.out, options.html);
 }
 
-Result measure(const RunOptions& options) {
-  Plan plan = make_plan(options);
-  Result begun = begin_result(settings_of(plan));
-  if (plan.uses_wrk) begun.machine["wrk"] = wrk_version();
-  check_outputs(options);
-
-  defer_interrupts();
-  std::optional<ServerProcess> server;
-  if (!options.command.empty()) {
-    std::vector<Target> health_checks;
-    for (const Workload& workload : plan.workloads) health_checks.push_back(workload.health);
-    eprint("Starting {}\n", printable(options.command.front()));
-    server.emplace(options.command, health_checks, options.start_timeout);
-  }
+Result measure(const Plan& plan, Result begun) {
   const auto progress = [](std::string_view line) { eprint("{}\n", printable(line)); };
-  Result result =
-      Session{std::move(plan), std::move(begun), server ? &*server : nullptr, progress}.measure();
-  if (const auto ending = server ? server->how_it_ended() : std::nullopt) {
-    eprint("The server {}. {}\n", *ending, server->last_output());
+  return Session{plan, std::move(begun), progress}.measure();
+}
+
+Result start_server_and_measure(const RunOptions& options, const Plan& plan, Result begun) {
+  eprint("Starting {}\n", printable(options.command.front()));
+  const ServerProcess server{options.command, plan, options.start_timeout};
+  // Its sockets close a moment before its last process has gone.
+  const auto tell_if_it_died = [&](bool seems_dead) {
+    const std::optional<std::string> ending = server.how_it_ended(seems_dead ? 500ms : 0ms);
+    if (ending) eprint("The server {}. {}\n", *ending, server.last_output());
+    return ending.value_or("");
+  };
+  try {
+    Result result = measure(plan, std::move(begun));
+    result.server_ending = tell_if_it_died(!result.stopped_early.empty() && !was_interrupted());
+    return result;
+  } catch (const std::runtime_error&) {
+    tell_if_it_died(true);
+    throw;
   }
-  return result;
 }
 
 ExitStatus measure_and_report(const RunOptions& options) {
-  const Result result = measure(options);
-  ResultReport report = run_report(result);
-  const ExitStatus status = judge(options, report);
+  const Plan plan = make_plan(options);
+  Result result = begin_result(settings_of(plan));
+  if (plan.uses_wrk) result.machine["wrk"] = wrk_version();
+  check_outputs(options);
+
+  defer_interrupts();
+  result = options.command.empty() ? measure(plan, result)
+                                   : start_server_and_measure(options, plan, result);
+  thin_samples(result);
+  result.verdict = judge(result);
 
   eprint("\n");
-  print("{}", report.to_text());
-  if (!options.out.empty()) write_file_atomically(options.out, to_json(result));
-  if (!options.html.empty()) write_file_atomically(options.html, report.to_html());
-  return status;
+  const Report report = run_report(result);
+  return deliver(report, options.as_markdown,
+                 {{options.out, to_json(result)}, {options.html, report.to_html()}},
+                 exit_status_of(result.verdict.outcome));
 }
 
 void define_traffic(Flags& flags, RunOptions& options) {
@@ -129,6 +119,7 @@ Action define_run(Flags& flags) {
   flags.group("Output");
   flags.text("--out", options->out, "Write the result file here");
   flags.text("--html", options->html, "Write the report here");
+  flags.toggle("--markdown", options->as_markdown, "Print Markdown, for a pull request");
   flags.command(options->command, "Start this server first, and end it afterwards");
   return [options] { return measure_and_report(*options); };
 }

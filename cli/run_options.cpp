@@ -37,6 +37,9 @@ void check_combination(const RunOptions& options) {
   refuse_if(options.uses_wrk && (options.rate > 0 || options.finds_rate || options.mixes ||
                                  !options.expected_body.empty()),
             "wrk cannot do --rate, --find-rate, --mix or --expect-body; leave out --wrk");
+  refuse_if(options.health.find_first_of(":/.") == std::string::npos && !options.health.empty() &&
+                options.health != "localhost",
+            "--health takes a path, such as /health, or a whole URL");
   refuse_if(options.probe_period < 10ms, "--probe-period must be at least 10ms");
 }
 
@@ -201,7 +204,7 @@ Facts settings_of(const Plan& plan) {
         header_names.insert(header.name);
     }
   }
-  header_names.erase("Host");
+  for (const char* usual : {"Host", "User-Agent", "Accept"}) header_names.erase(usual);
   const auto listed = [](const auto& items) { return fmt::to_string(fmt::join(items, ", ")); };
   const bool is_paced = plan.rate > 0 || plan.finds_rate;
   Facts settings{

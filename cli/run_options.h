@@ -37,6 +37,7 @@ struct RunOptions {
   Duration start_timeout = 60s;
   std::string out;
   std::string html;
+  bool as_markdown = false;
 };
 
 // Reads the files that the flags name. Throws, with what to write instead, if they make no sense.

@@ -57,7 +57,7 @@ std::string read_whole_file(const std::filesystem::path& path) {
 std::string read_text_file(const std::filesystem::path& path) {
   std::string text = read_whole_file(path);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text);
-  return replace_all(without_byte_order_mark(text), "\r\n", "\n");
+  return replace_all(replace_all(without_byte_order_mark(text), "\r\n", "\n"), "\r", "\n");
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view content) {

@@ -34,6 +34,12 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string capitalised(std::string_view sentence) {
+  std::string text{sentence};
+  if (!text.empty()) text.front() = static_cast<char>(std::toupper(text.front()));
+  return text;
+}
+
 bool equals_ignoring_case(std::string_view one, std::string_view other) {
   return one.size() == other.size() && strncasecmp(one.data(), other.data(), one.size()) == 0;
 }

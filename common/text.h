@@ -15,6 +15,7 @@ std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string lower_case(std::string_view text);
+std::string capitalised(std::string_view sentence);
 bool equals_ignoring_case(std::string_view one, std::string_view other);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 

@@ -109,7 +109,7 @@ need_for_building() {
 need_for_testing() {
   need_for_building
   need libgtest-dev libgmock-dev node=nodejs npm=npm curl=curl python3=python3 ab=apache2-utils openssl=openssl \
-    chromium=chromium
+    chromium=chromium firefox-esr=firefox-esr
   need_unpacked nginx usr/sbin/nginx
   need_unpacked 'promtool|prometheus' usr/bin/promtool
   if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then

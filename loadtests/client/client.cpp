@@ -26,9 +26,10 @@ struct Client::Exchange {
 };
 
 Task<Reply> Client::ask(Message message) {
-  for (;;) {
+  for (bool is_retry = false;; is_retry = true) {
     Exchange exchange{message, *message.bytes};
     exchange.reply.waited_to_connect = !is_accepted();
+    exchange.reply.was_sent_again = is_retry;
     exchanges_.push_back(&exchange);
     is_open() ? send_requests() : connect();
     co_await exchange.done;
@@ -46,7 +47,7 @@ Task<Reply> Client::ask(Message message, Duration timeout) {
 
 void Client::hang_up() {
   const bool is_mid_reply = reader_ && reader_->has_begun();
-  close(Failure::timed_out, is_mid_reply ? "its reply began but did not end" : "it did not answer");
+  close(Failure::timed_out, is_mid_reply ? "it began one and went on" : "it did not answer");
 }
 
 // Sending

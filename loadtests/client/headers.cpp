@@ -24,10 +24,6 @@ Headers::Header Headers::parse(std::string_view line) {
   return {std::string{name}, std::string{value}};
 }
 
-void Headers::add_if_absent(Header header) {
-  if (!find(header.name)) add(std::move(header));
-}
-
 void Headers::set(Header header) {
   erase(header.name);
   add(std::move(header));

@@ -18,7 +18,6 @@ class Headers {
   static Header parse(std::string_view line);
 
   void add(Header header) { headers_.push_back(std::move(header)); }
-  void add_if_absent(Header header);
   void set(Header header);
   void set_all(const Headers& others);  // each in place of any with its name
   void erase(std::string_view name);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/interrupt.h"
+#include "server/loop/awaitables.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -13,21 +14,35 @@ constexpr Duration kTimeToAnswer = 3s;
 
 }  // namespace
 
-Task<> open_connections(std::list<Client>& clients, Message greeting) {
+Task<std::list<Client>> open_connections(Loop& loop, const Target& target, Message greeting,
+                                         std::size_t wanted, std::size_t spare) {
+  std::list<Client> clients;
   std::size_t batch_size = 1;
-  bool takes_more = true;
-  for (auto next = clients.begin(); next != clients.end() && takes_more && !was_interrupted();) {
+  bool is_full = false;
+  bool keeps_connections = true;
+  while (clients.size() < wanted + spare && !is_full && keeps_connections && !was_interrupted()) {
     const Instant began = Clock::now();
-    const auto first = next;
     std::vector<Task<Reply>> batch;
-    while (batch.size() < batch_size && next != clients.end()) {
-      batch.push_back((next++)->ask(greeting, kTimeToAnswer));
+    while (batch.size() < batch_size && clients.size() < wanted + spare) {
+      batch.push_back(clients.emplace_back(loop, target).ask(greeting, kTimeToAnswer));
     }
-    for (Task<Reply>& asking : batch) co_await asking;
-    takes_more = std::all_of(first, next, std::mem_fn(&Client::is_accepted));
+    for (Task<Reply>& asking : batch) {
+      const Reply reply = co_await asking;
+      if (reply.status == 0) is_full = true;
+    }
+    keeps_connections = std::ranges::any_of(clients, &Client::is_accepted);
     // One at a time is gentlest on a short accept queue, but too slow if the answers are.
     batch_size = Clock::now() - began < 10ms ? 1 : std::min<std::size_t>(4 * batch_size, 64);
   }
+
+  if (is_full && keeps_connections) {  // as one with a thread for each connection can be
+    clients.remove_if(std::not_fn(&Client::is_accepted));
+    wanted = std::min(wanted, clients.size() > spare ? clients.size() - spare : 1);
+  }
+  while (clients.size() > wanted) clients.pop_back();
+  while (clients.size() < wanted) clients.emplace_back(loop, target);
+  if (is_full) co_await timeout(loop, 50ms);  // for it to notice the room
+  co_return clients;
 }
 
 std::size_t count_accepted(const std::list<Client>& clients) {

@@ -6,11 +6,13 @@
 
 namespace looplab::loadtests {
 
-// Has the server accept each client's connection, by asking `greeting` on it. A blocked server may
-// accept only one a turn, so whoever connects during a load mostly measures that queue.
+// Clients whose connections the server has accepted, having answered `greeting` on each. A blocked
+// server may accept only one a turn, so whoever connects during a load mostly measures that queue.
 //
-// Stops at the first that is not answered and kept open, since the server then takes no more.
-Task<> open_connections(std::list<Client>& clients, Message greeting);
+// It opens as many as `wanted`, unless the server is full sooner, and leaves it room for `spare`
+// more. If the server keeps no connection open, the clients connect as they are used.
+Task<std::list<Client>> open_connections(Loop& loop, const Target& target, Message greeting,
+                                         std::size_t wanted, std::size_t spare);
 
 std::size_t count_accepted(const std::list<Client>& clients);
 

@@ -14,6 +14,7 @@ struct Reply {
   std::string cause;  // of the failure, in words
   Instant ended;
   bool waited_to_connect = false;
+  bool was_sent_again = false;  // after a kept connection closed on it
 
   std::string location;
   std::string allow;

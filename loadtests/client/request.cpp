@@ -6,8 +6,6 @@ namespace looplab::loadtests {
 
 Message Request::to_message() const {
   Headers headers = target.headers;
-  headers.add_if_absent({"User-Agent", "looplab/" LOOPLAB_VERSION});
-  headers.add_if_absent({"Accept", "*/*"});
   headers.erase("Content-Length");
   if (!body.empty() || method == "POST" || method == "PUT" || method == "PATCH") {
     headers.add({"Content-Length", std::to_string(body.size())});

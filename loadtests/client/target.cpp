@@ -61,6 +61,8 @@ Target Target::parse(std::string_view url, const Trust& trust) {
                 .port = authority->has_port() ? authority->port_number() : usual_port,
                 .path_and_query = request_target(rest.substr(authority_end))};
   target.headers.add({"Host", std::string{authority->encoded_host_and_port()}});
+  target.headers.add({"User-Agent", "looplab/" LOOPLAB_VERSION});
+  target.headers.add({"Accept", "*/*"});
   if (authority->has_userinfo()) {
     target.headers.add(
         {"Authorization", basic_authorization(authority->user() + ':' + authority->password())});
@@ -78,7 +80,8 @@ std::optional<Target> Target::redirected(std::string_view location, const Trust&
   try {
     Target next = parse(std::string{url.buffer()}, trust);
     if (next.host != host) return next;
-    Headers kept = headers;
+    // Credentials never go to another port in the clear.
+    Headers kept = next.origin() == origin() || next.tls ? headers : next.headers;
     if (reference->has_authority()) kept.set(*next.headers.find("Host"));
     next.headers = kept;
     next.address = address.with_port(next.port);

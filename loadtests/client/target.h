@@ -22,7 +22,7 @@ struct Target {
   // Throws if it is not an http or https URL. A user and password become an Authorization header.
   static Target parse(std::string_view url, const Trust& trust = {});
 
-  // Where a Location header leads, if anywhere. On the same host it keeps the address and headers.
+  // Where a Location header leads, if anywhere. On the same host it keeps the address.
   std::optional<Target> redirected(std::string_view location, const Trust& trust) const;
 
   // Picks the first of the host's addresses that accepts a connection, or throws with the cause.

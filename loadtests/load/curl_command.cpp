@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 #include <boost/url/encode.hpp>
+#include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
+#include <boost/url/url.hpp>
 
 #include <algorithm>
+#include <regex>
 
 #include "common/files.h"
 #include "common/text.h"
@@ -36,12 +39,13 @@ struct Draft {
   std::vector<std::string> urls;
   std::string method;
   std::optional<std::string> data;
-  std::optional<std::string> upload;
+  std::optional<std::filesystem::path> upload;
   Headers given;                     // with -H
   std::vector<std::string> removed;  // with -H 'Name:'
   Headers implied;                   // by other options, which -H overrides
   bool sends_data_as_query = false;
   bool has_globs = true;
+  bool keeps_dot_segments = false;
 };
 
 void add_header(Draft& draft, Value value) {
@@ -60,6 +64,7 @@ void add_header(Draft& draft, Value value) {
 }
 
 void imply(Draft& draft, std::string_view name, std::string_view value) {
+  if (value.empty()) return draft.removed.push_back(std::string{name});
   draft.implied.set(Headers::parse(fmt::format("{}: {}", name, value)));
 }
 
@@ -116,13 +121,15 @@ constexpr Option kOptions[] = {
     {"-I --head", false, [](Draft& draft, Value) { draft.method = "HEAD"; }},
     {"-G --get", false, [](Draft& draft, Value) { draft.sends_data_as_query = true; }},
     {"-g --globoff", false, [](Draft& draft, Value) { draft.has_globs = false; }},
+    {"--path-as-is", false, [](Draft& draft, Value) { draft.keeps_dot_segments = true; }},
     {"-H --header", true, add_header},
     {"-b --cookie", true, add_cookie},
     {"-u --user", true, add_user},
     {"--oauth2-bearer", true,
      [](Draft& draft, Value token) { imply(draft, "Authorization", "Bearer " + token); }},
     {"-A --user-agent", true, [](Draft& draft, Value name) { imply(draft, "User-Agent", name); }},
-    {"-e --referer", true, [](Draft& draft, Value url) { imply(draft, "Referer", url); }},
+    {"-e --referer", true,
+     [](Draft& draft, Value url) { imply(draft, "Referer", replace_all(url, ";auto", "")); }},
     {"--compressed", false,
      [](Draft& draft, Value) { imply(draft, "Accept-Encoding", "deflate, gzip"); }},
     {"-d --data --data-ascii", true, add_form_data},
@@ -131,15 +138,14 @@ constexpr Option kOptions[] = {
      [](Draft& draft, Value text) { draft.add_data(draft.text_or_file(text)); }},
     {"--data-urlencode", true, add_urlencoded_data},
     {"--json", true, add_json},
-    {"-T --upload-file", true,
-     [](Draft& draft, Value name) { draft.upload = draft.read_file(name); }},
+    {"-T --upload-file", true, [](Draft& draft, Value name) { draft.upload = name; }},
     {"-k --insecure", false, [](Draft& draft, Value) { draft.trust.accepts_any = true; }},
     {"--cacert", true, [](Draft& draft, Value name) { draft.trust.ca_file = name; }},
     // These leave the request as it is. A redirect that -L would follow is reported before any
     // load.
     {"-s --silent -S --show-error -v --verbose -i --include --show-headers -f --fail "
      "--fail-with-body -L --location -N --no-buffer -# --progress-bar --no-progress-meter "
-     "-O --remote-name -J --remote-header-name --http1.1 --path-as-is --basic -q",
+     "-O --remote-name -J --remote-header-name --http1.1 --basic -q",
      false, ignore},
     {"-o --output -w --write-out -D --dump-header -c --cookie-jar -m --max-time --connect-timeout "
      "--retry --max-redirs",
@@ -180,9 +186,23 @@ void read_options(Draft& draft, ShellCommand::const_iterator& word,
 
 // Browsers put a backslash before each character that curl would take for part of a pattern.
 std::string without_glob_escapes(std::string url) {
+  static const std::regex pattern{R"((^|[^\\])(\[\w+-\w+(:\d+)?\]|\{[^{}":]*,[^{}":]*\}))"};
+  if (url.size() < 4096 && std::regex_search(url, pattern)) {
+    throw std::runtime_error{
+        "curl would take its [a-b] or {a,b} for several URLs; write {{n}}, or add -g"};
+  }
   for (const std::string bracket : {"[", "]", "{", "}"})
     url = replace_all(url, '\\' + bracket, bracket);
   return url;
+}
+
+void remove_dot_segments(Target& target) {
+  const std::string path = target.path();
+  const auto parsed = boost::urls::parse_origin_form(path);
+  if (!parsed || (path.find("/./") == std::string::npos && path.find("/..") == std::string::npos))
+    return;
+  target.path_and_query.replace(0, path.size(),
+                                boost::urls::url{*parsed}.normalize_path().buffer());
 }
 
 Request to_request(const Draft& draft) {
@@ -195,6 +215,7 @@ Request to_request(const Draft& draft) {
   if (draft.upload && draft.data) throw std::runtime_error{"-T cannot go with -d"};
   const std::string& url = draft.urls.front();
   Request request{Target::parse(draft.has_globs ? without_glob_escapes(url) : url, draft.trust)};
+  if (!draft.keeps_dot_segments) remove_dot_segments(request.target);
   Headers& headers = request.target.headers;
   if (draft.data && draft.sends_data_as_query) {
     std::string& target = request.target.path_and_query;
@@ -206,7 +227,9 @@ Request to_request(const Draft& draft) {
     headers.add({"Content-Type", "application/x-www-form-urlencoded"});
   } else if (draft.upload) {
     request.method = "PUT";
-    request.body = *draft.upload;
+    request.body = draft.read_file(*draft.upload);
+    std::string& target = request.target.path_and_query;
+    if (target.ends_with('/')) target = request_target(target + draft.upload->filename().string());
   }
   if (!draft.method.empty()) request.method = draft.method;
   headers.set_all(draft.implied);

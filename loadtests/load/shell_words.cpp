@@ -67,7 +67,13 @@ class Splitter {
   }
 
   void read_double_quoted() {
-    while (!skip("\"")) {
+    for (;;) {
+      // For cmd.exe, older browsers double a quote within quotes. In a shell that would be idle.
+      if (!word_->text.empty() && skip("\"\"")) {
+        word_->text += '"';
+        continue;
+      }
+      if (skip("\"")) return;
       if (skip("\\\n")) continue;
       const bool is_escaped = rest_.starts_with('\\') && starts_with_any("$`\"\\", 1);
       is_escaped ? rest_.remove_prefix(1) : refuse_expansion();

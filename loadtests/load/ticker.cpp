@@ -4,13 +4,23 @@
 #include <unistd.h>
 
 namespace looplab::loadtests {
+namespace {
+
+int create_timer() {
+  const int timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+  if (timer < 0)
+    throw std::runtime_error{"looplab ran out of descriptors; raise ulimit -n, or lower -c"};
+  return timer;
+}
+
+}  // namespace
 
 Ticker::Ticker(Loop& loop, std::uint64_t ticks, DueTime due_time, OnTick on_tick)
     : loop_{loop},
       ticks_{ticks},
       due_time_{std::move(due_time)},
       on_tick_{std::move(on_tick)},
-      timer_{timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)},
+      timer_{create_timer()},
       poll_{loop.uv(), this, uv_poll_init, timer_} {
   uv_poll_start(poll_.get(), UV_READABLE, [](uv_poll_t* handle, int, int) {
     auto* self = owner_of<Ticker>(handle);

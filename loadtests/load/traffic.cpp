@@ -19,10 +19,8 @@ std::optional<std::string> Expectation::fault_in(const Reply& reply) const {
 
 Route::Route(std::string route_name, Request request)
     : name{std::move(route_name)}, request_{std::move(request)} {
-  if (request_.target.path_and_query.find(kCounter) == std::string::npos &&
-      request_.body.find(kCounter) == std::string::npos) {
-    unchanging_ = request_.to_message();
-  }
+  const Message message = request_.to_message();
+  if (message.bytes->find(kCounter) == std::string::npos) unchanging_ = message;
 }
 
 Message Route::next_message(const Expectation& expected) {
@@ -30,6 +28,10 @@ Message Route::next_message(const Expectation& expected) {
     const std::string number = std::to_string(++sent_);
     Request request{request_.target, request_.method, replace_all(request_.body, kCounter, number)};
     request.target.path_and_query = replace_all(request.target.path_and_query, kCounter, number);
+    request.target.headers = {};
+    for (const auto& [header, value] : request_.target.headers) {
+      request.target.headers.add({header, replace_all(value, kCounter, number)});
+    }
     return request.to_message();
   };
   Message message = unchanging_ ? *unchanging_ : numbered();

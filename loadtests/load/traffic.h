@@ -9,7 +9,7 @@
 
 namespace looplab::loadtests {
 
-// In a URL or a body, it becomes 1, 2, 3 and so on, so that no cache can hide the work.
+// In a URL, a header or a body, it becomes 1, 2, 3 and so on, so that no cache can hide the work.
 inline constexpr std::string_view kCounter = "{{n}}";
 
 // What a good reply to the load is.

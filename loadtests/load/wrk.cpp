@@ -45,7 +45,7 @@ class Wrk final : public Load {
   explicit Wrk(const LoadPlan& plan)
       : plan_{plan}, request_{plan.routes.front().request()}, body_{request_.body} {}
 
-  // It takes about as long to start as a probe's schedule allows for.
+  // It cannot be told when, but takes about as long to connect as the caller allows.
   void start(Instant /*at*/) override { process_.emplace(command()); }
   bool has_ended() const override { return process_->exit_status().has_value(); }
 

@@ -1,8 +1,10 @@
 #include "loadtests/measure/first_request.h"
 
+#include "common/text.h"
 #include "loadtests/load/wait_until.h"
 #include "loadtests/measure/probe.h"
 #include "loadtests/measure/reply_advice.h"
+#include "loadtests/measure/secrets.h"
 #include "server/loop/run_to_end.h"
 
 namespace looplab::loadtests {
@@ -15,7 +17,7 @@ Task<> ask_into(Client& client, Message message, std::optional<Reply>& reply) {
 Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
                       const Probing& probing) {
   Probe health{loop, probing.health.reached, probing.rate};
-  co_await health.open(1);
+  co_await health.open(1, 0ms);  // just one, so as not to use up a rate limit
 
   Message message = route.next_message(expected);
   message.wants_excerpt = true;
@@ -35,9 +37,15 @@ Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
 
   FirstReply first{{route.name, to_ms(reply->ended - began)}};
   first.figures.health = co_await health.finish();
+  first.figures.health.stalls = find_stalls(first.figures.health.samples);
+  first.figures.health.percentiles.clear();
   if (expected.fault_in(*reply)) {
     first.figures.problem = explain_bad_reply(route.request(), *reply, expected);
-    first.excerpt = excerpt_without_secrets(route.request(), *reply);
+    Secrets secrets;
+    secrets.add(route.request());
+    // A success that was only not the one expected may hold a new token.
+    const bool is_other_success = reply->status / 100 == 2 && !expected.allows(reply->status);
+    if (!is_other_success) first.excerpt = secrets.hidden_in(printable(trimmed(reply->excerpt)), 1);
   }
   co_return first;
 }

@@ -26,7 +26,7 @@ Task<> FreshProbe::take_sample(Instant due) {
 }
 
 Task<ProbeFigures> FreshProbe::finish() {
-  ticker_.reset();
+  stop();
   stop_.request_stop();
   co_await immediate(loop_);  // for the tasks that this has ended
   co_return log_.figures();

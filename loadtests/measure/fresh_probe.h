@@ -16,7 +16,10 @@ class FreshProbe {
   FreshProbe(Loop& loop, const Target& target, const LivenessProbe& settings, Instant origin,
              Duration duration);
 
-  bool has_all_answers() const { return ticker_->has_finished() && log_.unanswered() == 0; }
+  void stop() { ticker_.reset(); }
+  bool has_all_answers() const {
+    return (!ticker_ || ticker_->has_finished()) && log_.unanswered() == 0;
+  }
   Task<ProbeFigures> finish();
 
  private:

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
+#include "common/text.h"
 #include "loadtests/results/result.h"
 #include "server/loop/run_to_end.h"
 
@@ -35,17 +39,26 @@ Target trusting_anyone(Target target) {
   return target;
 }
 
-// Throws for an answer that says the URL is wrong, rather than that the server is unwell.
-void check_url_is_right(const Target& target, const Reply& reply) {
-  const std::string url = target.without_secrets();
-  if (reply.failure == Failure::tls || reply.failure == Failure::malformed ||
-      reply.failure == Failure::redirect_loop) {
-    throw std::runtime_error{fmt::format("{} cannot be probed: {}", url, reply.cause)};
+std::string doubt_about(const Target& named, const KubeletAnswer& answer) {
+  const std::string url = named.without_secrets();
+  const std::string path = lower_case(answer.reached.path());
+  const bool was_moved = answer.reached.path() != named.path();
+  const auto is_in_path = [&](const char* word) { return path.find(word) != std::string::npos; };
+  if (answer.reply.status / 100 == 3) {
+    return url +
+           " only redirects to another host, so the probe never reaches a check; give --health the "
+           "real one";
   }
-  if (reply.status / 100 == 4 && reply.status != 429) {
-    throw std::runtime_error{
-        fmt::format("{} answers {}; name the health check with --health URL", url, reply.status)};
+  if (was_moved &&
+      std::ranges::any_of(std::array{"login", "signin", "sign-in", "sign_in", "auth", "sso"},
+                          is_in_path)) {
+    return fmt::format(
+        "{} redirects to {}, so the probe never reaches the check; exempt it from signing in", url,
+        answer.reached.path());
   }
+  if (answer.reply.is_from_cache)
+    return url + " is answered by a cache; give --health the server's own address";
+  return "";
 }
 
 // The user's trust applies first, since the kubelet would accept any certificate.
@@ -56,7 +69,12 @@ KubeletAnswer ask_first_time(const Target& target) {
   };
   KubeletAnswer answer{run_to_end(directly), target};
   if (is_redirect(answer.reply.status)) answer = run_to_end(following);
-  check_url_is_right(answer.reached, answer.reply);
+  const Failure failure = answer.reply.failure;
+  if (failure == Failure::tls || failure == Failure::malformed ||
+      failure == Failure::redirect_loop) {
+    throw std::runtime_error{fmt::format("{} cannot be probed: {}",
+                                         answer.reached.without_secrets(), answer.reply.cause)};
+  }
   return answer;
 }
 
@@ -91,10 +109,23 @@ HealthCheck find_health_check(const Target& target, const Trust& trust) {
                                          reached.without_secrets(), reply.cause,
                                          may_want_tls ? "; if it serves TLS, write https://" : "")};
   }
+  if (reply.status / 100 == 4 && reply.status != 429) {
+    throw std::runtime_error{fmt::format("{} answers {}; name the health check with --health URL",
+                                         reached.without_secrets(), reply.status)};
+  }
   if (reached.tls) reached.tls = target.tls ? target.tls : make_tls_context(trust);
-  return {target, reached};
+  return {target, reached, doubt_about(target, {reply, reached})};
 }
 
-bool is_healthy(const Target& target) { return is_success(ask_first_time(target).reply.status); }
+bool is_listening(Target& target) {
+  try {
+    target.find_address();
+    return true;
+  } catch (const CannotConnect&) {
+    return false;
+  }
+}
+
+int status_of_health(const Target& target) { return ask_first_time(target).reply.status; }
 
 }  // namespace looplab::loadtests

@@ -7,8 +7,9 @@
 namespace looplab::loadtests {
 
 struct HealthCheck {
-  Target named;    // as the user, and so the kubelet, has it
-  Target reached;  // after any redirects on the same host
+  Target named;       // as the user, and so the kubelet, has it
+  Target reached;     // after any redirects on the same host
+  std::string doubt;  // why that may not be the real check
 };
 
 struct KubeletAnswer {
@@ -25,7 +26,9 @@ Task<KubeletAnswer> ask_like_kubelet(Loop& loop, Target target, Duration timeout
 // Asks once, and blocks. Throws with the cause unless the check answers at all, and exists.
 HealthCheck find_health_check(const Target& target, const Trust& trust);
 
-// Whether it answers with a success just now. Throws if waiting could not help.
-bool is_healthy(const Target& target);
+bool is_listening(Target& target);  // and finds its address, if so
+
+// What it answers just now, or 0. Throws if it could never be probed, as for a bad certificate.
+int status_of_health(const Target& target);
 
 }  // namespace looplab::loadtests

@@ -3,8 +3,10 @@
 #include <fmt/chrono.h>
 #include <openssl/crypto.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 #include <uv.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "common/text.h"
@@ -36,6 +38,23 @@ Result begin_result(Facts settings) {
               {"openssl", OpenSSL_version(OPENSSL_VERSION_STRING)},
               {"looplab", LOOPLAB_VERSION},
           }};
+}
+
+OtherWork::Reading OtherWork::read() {
+  std::ifstream stat{"/proc/stat"};
+  std::string label;
+  double user = 0, nice = 0, system = 0, idle = 0, io_wait = 0, irq = 0, soft_irq = 0, stolen = 0;
+  stat >> label >> user >> nice >> system >> idle >> io_wait >> irq >> soft_irq >> stolen;
+  const auto per_second = static_cast<double>(sysconf(_SC_CLK_TCK));
+  const double busy_s = (user + nice + system + irq + soft_irq + stolen) / per_second;
+  const double own_s = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  return {busy_s - own_s, busy_s + (idle + io_wait) / per_second};
+}
+
+double OtherWork::share_of_all_cores() const {
+  const Reading now = read();
+  return std::clamp((now.busy_s - start_.busy_s) / std::max(now.all_s - start_.all_s, 0.01), 0.0,
+                    1.0);
 }
 
 }  // namespace looplab::loadtests

@@ -9,8 +9,6 @@
 namespace looplab::loadtests {
 namespace {
 
-// Connections are used in rotation, so none is idle for long enough that a server would close it.
-constexpr double kSecondsPerRotation = 0.64;
 constexpr double kMostConnections = 2000;
 constexpr int kDriftCycle = 97;
 // So that a server that never answers cannot use up the prober's memory in a long run.
@@ -23,16 +21,11 @@ Probe::Probe(Loop& loop, const Target& target, double rate)
 
 Task<> Probe::open(std::size_t spare, Duration longest_wait) {
   const auto enough_for = [this](double seconds) {
-    return static_cast<std::size_t>(std::min(std::ceil(rate_ * seconds), kMostConnections));
+    return static_cast<std::size_t>(std::clamp(std::ceil(rate_ * seconds), 1.0, kMostConnections));
   };
-  const std::size_t wanted = enough_for(std::max(to_seconds(longest_wait), kSecondsPerRotation));
-  while (clients_.size() < wanted + spare) clients_.emplace_back(loop_, target_);
-  co_await open_connections(clients_, message_);
-  const bool is_full = clients_.remove_if(std::not_fn(&Client::is_accepted)) > 0;
-  // A server with a thread per connection has only so many.
-  for (; spare > 0 && !clients_.empty(); --spare) clients_.pop_back();
-  if (is_full) co_await timeout(loop_, 50ms);  // for it to notice the room
-  connections_kept_ = std::min(clients_.size(), enough_for(kSecondsPerRotation));
+  const std::size_t wanted = enough_for(to_seconds(longest_wait));
+  clients_ = co_await open_connections(loop_, target_, message_, wanted, spare);
+  connections_kept_ = std::min(count_accepted(clients_), enough_for(to_seconds(kUsualWait)));
 }
 
 void Probe::start(Instant origin, Duration delay, Duration duration) {

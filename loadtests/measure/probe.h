@@ -13,12 +13,15 @@ namespace looplab::loadtests {
 // that waited for each answer would see a long stall as one slow sample among many quick ones.
 class Probe {
  public:
+  // Connections are used in rotation. With this many, none is idle for long enough to be closed.
+  static constexpr Duration kUsualWait = 640ms;
+
   Probe(Loop& loop, const Target& target, double rate);
 
   // Has connections accepted beforehand, but leaves the server room for `spare` more. If it keeps
   // none open, each probe takes a new one.
   // There are enough for every probe within `longest_wait` to have one to itself.
-  Task<> open(std::size_t spare, Duration longest_wait = {});
+  Task<> open(std::size_t spare, Duration longest_wait);
 
   // Samples are dated from `origin`, and the first is due `delay` after it.
   void start(Instant origin, Duration delay, Duration duration);

@@ -31,7 +31,7 @@ void RateSearch::report(bool is_safe) {
     if (*unsafe_ > safe_ * kPrecision) next_ = rounded(std::sqrt(safe_ * *unsafe_));
   } else if (tried != (is_safe ? most_ : least_)) {
     next_ = rounded(std::clamp(is_safe ? tried * stride_ : tried / stride_, least_, most_));
-    stride_ *= stride_;
+    stride_ = std::min(stride_ * stride_, 8.0);
   }
 }
 

@@ -1,7 +1,6 @@
 #include "loadtests/measure/reply_advice.h"
 
 #include <fmt/format.h>
-#include <boost/url/pct_string_view.hpp>
 
 #include "common/text.h"
 #include "loadtests/client/body_reader.h"
@@ -40,27 +39,12 @@ std::string destination_of(const Request& request, const Reply& reply) {
   return ", a redirect to " + (is_near ? "" : target->origin()) + target->path();
 }
 
-bool is_word_character(unsigned char letter) { return std::isalnum(letter) != 0 || letter >= 0x80; }
-
-// Whether `word` stands in `text` other than as the name of a field.
-bool is_value_in(std::string_view text, std::string_view word) {
-  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const std::string_view after = text.substr(at + word.size());
-    const bool is_name = after.starts_with("\":") || (after.starts_with('=') && word.size() < 16);
-    const bool is_whole = (at == 0 || !is_word_character(text[at - 1])) &&
-                          (after.empty() || !is_word_character(after.front()));
-    // A long word counts even as a part, since the excerpt may have cut it short.
-    if (!is_name && (is_whole || word.size() >= 6)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::string explain_bad_reply(const Request& request, const Reply& reply,
                               const Expectation& expected) {
   if (reply.failure == Failure::timed_out) {
-    return fmt::format("no reply ended ({}); if the route is only slow, raise --patience",
+    return fmt::format("no reply ended in time, as {}; if it is only slow, raise --patience",
                        reply.cause);
   }
   if (reply.failure != Failure::none) return reply.cause;
@@ -77,27 +61,6 @@ std::string explain_bad_reply(const Request& request, const Reply& reply,
   return fmt::format(
       "it got a {} without the text of --expect-body; check the request and its token",
       reply.status);
-}
-
-std::string excerpt_without_secrets(const Request& request, const Reply& reply) {
-  std::string secrets =
-      request.target.path_and_query.substr(request.target.path().size()) + ' ' + request.body;
-  // Decoded too, as a server would repeat it.
-  if (const auto escaped = boost::urls::make_pct_string_view(secrets))
-    secrets += ' ' + escaped->decode();
-  for (const Headers::Header& header : request.target.headers) secrets += ' ' + header.value;
-  // A server that repeats a Basic password has decoded it, so there is no finding that.
-  if (secrets.find(" Basic ") != std::string::npos) return "";
-
-  std::string shown;
-  const std::string excerpt = printable(trimmed(reply.excerpt));
-  for (auto next = excerpt.begin(); next != excerpt.end();) {
-    const auto end = std::max(std::find_if_not(next, excerpt.end(), is_word_character), next + 1);
-    const std::string word{next, end};
-    shown += is_word_character(*next) && is_value_in(secrets, word) ? "***" : word;
-    next = end;
-  }
-  return shown;
 }
 
 }  // namespace looplab::loadtests

@@ -8,7 +8,4 @@ namespace looplab::loadtests {
 std::string explain_bad_reply(const Request& request, const Reply& reply,
                               const Expectation& expected);
 
-// The start of the reply's body, with every word that may be one of the request's secrets hidden.
-std::string excerpt_without_secrets(const Request& request, const Reply& reply);
-
 }  // namespace looplab::loadtests

@@ -9,6 +9,7 @@
 #include "loadtests/load/wait_until.h"
 #include "loadtests/measure/fresh_probe.h"
 #include "loadtests/measure/probe.h"
+#include "loadtests/results/samples.h"
 #include "server/loop/run_to_end.h"
 
 namespace looplab::loadtests {
@@ -18,7 +19,7 @@ constexpr double kReadyRate = 20;
 constexpr Duration kTimeToStart = 20ms;  // for wrk to connect, and the generator to wake
 constexpr Duration kTimeForLoadToEnd = 5s;
 constexpr std::size_t kMostSpareConnections = 256;
-constexpr int kQuickAnswersToRecover = 10;
+constexpr Duration kTimeToStayWell = 500ms;
 constexpr Duration kRecoveryPeriod = 50ms;
 
 // A thread with a short time slice is run as soon as it wakes (Linux 6.12 and later; no privilege
@@ -38,8 +39,8 @@ void ask_to_be_woken_promptly() {
 Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t spare) {
   Probe health{loop, probing.health.reached, probing.rate};
   Probe ready{loop, probing.ready ? *probing.ready : probing.health.reached, kReadyRate};
-  co_await health.open(spare, probing.longest_wait);
-  if (probing.ready) co_await ready.open(0);
+  co_await health.open(spare, std::max(probing.longest_wait, Probe::kUsualWait));
+  if (probing.ready) co_await ready.open(0, std::max(probing.longest_wait, Probe::kUsualWait));
 
   Round round{.began = Clock::now() + kTimeToStart};
   round.ended = round.began + probing.duration;
@@ -56,29 +57,46 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
   co_await wait_until(loop, all_sent);
   co_await wait_until(loop, fresh_answered);
   co_await wait_until(loop, all_answered, round.ended + probing.patience);
+  if (was_interrupted()) {  // probes that are merely under way have not failed
+    round.ended = std::min(round.ended, Clock::now());
+    health.stop();
+    fresh.stop();
+    const Instant deadline = Clock::now() + from_seconds(probing.liveness.timeout_s);
+    while (!(health.has_all_answers() && fresh_answered()) && Clock::now() < deadline)
+      co_await timeout(loop, 10ms);
+  }
   round.figures.health = co_await health.finish();
   round.figures.fresh = co_await fresh.finish();
   round.figures.ready = co_await ready.finish();
+
+  round.figures.health.stalls = find_stalls(round.figures.health.samples);
+  round.figures.duration_s = to_seconds(round.ended - round.began);
 
   co_await wait_until(loop, load_ended, round.ended + probing.patience + kTimeForLoadToEnd);
   if (load && !was_interrupted()) round.figures.load = load->figures();
   co_return round;
 }
 
-Task<bool> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
-                   Duration quick) {
+Task<Recovery> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
+                       Duration quick) {
   co_await sleep_until(loop, not_before);
-  int quick_answers = 0;
-  while (quick_answers < kQuickAnswersToRecover && !was_interrupted()) {
+  // No faster than the probe itself, which may have been slowed for a rate limiter.
+  const Duration period = std::max(kRecoveryPeriod, from_seconds(1 / probing.rate));
+  std::optional<Instant> well_since;
+  while (!was_interrupted()) {
     const Instant asked = Clock::now();
-    if (asked > deadline && quick_answers == 0) co_return false;
-    const KubeletAnswer answer =
-        co_await ask_like_kubelet(loop, probing.health.named, std::max(deadline - asked, quick));
-    const bool is_well = is_success(answer.reply.status) && answer.reply.ended - asked < quick;
-    quick_answers = is_well ? quick_answers + 1 : 0;
-    co_await timeout(loop, kRecoveryPeriod);
+    const Duration allowed = std::max(deadline - asked, quick);
+    const KubeletAnswer answer = co_await ask_like_kubelet(loop, probing.health.named, allowed);
+    const Reply& reply = answer.reply;
+    if (reply.failure == Failure::cannot_connect) co_return Recovery::gone;
+    const bool is_well =
+        (is_success(reply.status) || reply.status == 429) && reply.ended - asked < quick;
+    well_since = is_well ? well_since.value_or(asked) : std::optional<Instant>{};
+    if (well_since && asked - *well_since >= kTimeToStayWell) co_return Recovery::recovered;
+    if (!well_since && reply.ended > deadline) co_return Recovery::still_unwell;
+    co_await timeout(loop, period);
   }
-  co_return true;
+  co_return Recovery::not_checked;
 }
 
 }  // namespace
@@ -95,16 +113,11 @@ Round measure_round(const Probing& probing, const LoadPlan* plan) {
   });
 }
 
-bool wait_for_recovery(const Probing& probing, const Round& round, double usual_ms) {
-  // Work that was moved off the loop does not show in a health check. But the rate that the load
-  // saw says how long the requests that it abandoned take to drain.
-  const LoadFigures& load = round.figures.load;
-  const double abandoned = static_cast<double>(load.in_flight_at_end);
-  const Duration backlog = from_seconds(load.ok_per_s > 0 ? 1.25 * abandoned / load.ok_per_s : 0);
-  const Instant deadline = std::max(round.ended + probing.patience, Clock::now());
+Recovery wait_for_recovery(const Probing& probing, Duration backlog, Duration quick) {
+  const Instant now = Clock::now();
   return run_to_end([&](Loop& loop) {
-    return recover(loop, probing, std::min(round.ended + backlog, deadline), deadline + 1s,
-                   25ms + from_ms(3 * usual_ms));
+    return recover(loop, probing, now + std::min(backlog, probing.patience), now + probing.patience,
+                   quick);
   });
 }
 

@@ -16,21 +16,21 @@ struct Probing {
   Duration patience = 8s;  // for late answers and recovery, once a load has ended
   double rate = 100;
   LivenessProbe liveness;
-  Duration longest_wait{};  // that a probe can be expected to have
+  Duration longest_wait{};  // the worst that this load is likely to do to a probe
 };
 
 struct Round {
   Figures figures;
   Instant began;
-  Instant ended;  // the load; replies may have come later
+  Instant ended;  // when the load stopped; replies may have come later
 };
 
 // Probes for the whole duration, beside the load if there is one. After Ctrl-C it ends early, with
 // what the probes saw until then.
 Round measure_round(const Probing& probing, const LoadPlan* load);
 
-// Waits for the server to work off what `round` left behind, and then to stay well for a moment.
-// False if patience runs out first. `usual_ms` is what a new connection takes when idle.
-bool wait_for_recovery(const Probing& probing, const Round& round, double usual_ms);
+// Waits for the health check to answer within `quick`, and to go on doing so for a moment. Work
+// that was moved off the loop does not show there, so it first waits for as long as `backlog`.
+Recovery wait_for_recovery(const Probing& probing, Duration backlog, Duration quick);
 
 }  // namespace looplab::loadtests

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loadtests/client/reply.h"
-#include "loadtests/results/result.h"
+#include "loadtests/results/samples.h"
 
 namespace looplab::loadtests {
 

@@ -12,22 +12,17 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr Duration kTimeToShutDown = 3s;
+constexpr Duration kTimeToMountRoutes = 5s;
 constexpr std::size_t kLinesShown = 20;
-
-bool is_listening(Target& target) {
-  try {
-    target.find_address();
-    return true;
-  } catch (const CannotConnect&) {
-    return false;
-  }
-}
 
 }  // namespace
 
-ServerProcess::ServerProcess(const std::vector<std::string>& command,
-                             const std::vector<Target>& health_checks, Duration time_to_start) {
-  for (Target target : health_checks) {
+ServerProcess::ServerProcess(const std::vector<std::string>& command, const Plan& plan,
+                             Duration time_to_start) {
+  for (const Workload& workload : plan.workloads) {
+    for (const Route& route : workload.routes) secrets_.add(route.request());
+    secrets_.add({workload.health});
+    Target target = workload.health;
     if (!is_listening(target)) continue;
     throw std::runtime_error{fmt::format(
         "something already listens at {}, and would be measured in place of the command; stop it",
@@ -35,11 +30,18 @@ ServerProcess::ServerProcess(const std::vector<std::string>& command,
   }
   process_.emplace(command, ChildProcess::Options{.grace = kTimeToShutDown});
   const Instant deadline = Clock::now() + time_to_start;
-  for (const Target& target : health_checks) wait_for_health(target, deadline);
+  for (const Workload& workload : plan.workloads) wait_for_health(workload.health, deadline);
 }
 
 void ServerProcess::wait_for_health(Target target, Instant deadline) const {
-  while (!is_listening(target) || !is_healthy(target)) {
+  std::optional<Instant> listening_since;
+  for (;;) {
+    if (!listening_since && is_listening(target)) listening_since = Clock::now();
+    const int status = listening_since ? status_of_health(target) : 0;
+    // An app may listen before it has its routes. A 404 that lasts is for the caller to explain.
+    if (is_success(status) ||
+        (status / 100 == 4 && Clock::now() > *listening_since + kTimeToMountRoutes))
+      return;
     if (was_interrupted()) throw Interrupted{};
     if (const auto ending = how_it_ended()) {
       throw std::runtime_error{fmt::format("the server {} before {} answered. {}", *ending,
@@ -47,7 +49,7 @@ void ServerProcess::wait_for_health(Target target, Instant deadline) const {
     }
     if (Clock::now() > deadline) {
       throw std::runtime_error{
-          fmt::format("{} did not pass in time; check the port and --health, "
+          fmt::format("{} did not pass in time; check its scheme and port, "
                       "or raise --start-timeout. {}",
                       target.without_secrets(), last_output())};
     }
@@ -55,7 +57,10 @@ void ServerProcess::wait_for_health(Target target, Instant deadline) const {
   }
 }
 
-std::optional<std::string> ServerProcess::how_it_ended() const {
+std::optional<std::string> ServerProcess::how_it_ended(Duration wait) const {
+  for (const Instant end = Clock::now() + wait; !process_->exit_status() && Clock::now() < end;) {
+    std::this_thread::sleep_for(10ms);
+  }
   const std::optional<int> status = process_->exit_status();
   if (!status) return std::nullopt;
   const char* signal = *status > 128 ? sigabbrev_np(*status - 128) : nullptr;
@@ -69,7 +74,7 @@ std::string ServerProcess::last_output() const {
   const std::vector<std::string_view> lines = split(trimmed(output), '\n');
   std::string shown = "Its last output:";
   for (std::size_t i = lines.size() - std::min(lines.size(), kLinesShown); i < lines.size(); ++i) {
-    shown += "\n  | " + printable(without_colours(lines[i].substr(0, 300)));
+    shown += "\n  | " + secrets_.hidden_in(printable(without_colours(lines[i].substr(0, 300))), 5);
   }
   return shown;
 }

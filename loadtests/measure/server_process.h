@@ -1,7 +1,8 @@
 #pragma once
 
 #include "common/child_process.h"
-#include "loadtests/client/target.h"
+#include "loadtests/measure/plan.h"
+#include "loadtests/measure/secrets.h"
 
 namespace looplab::loadtests {
 
@@ -10,16 +11,16 @@ class ServerProcess {
  public:
   // Blocks until each health check passes. Throws if one already answered beforehand, if the
   // server dies, or if `time_to_start` runs out.
-  ServerProcess(const std::vector<std::string>& command, const std::vector<Target>& health_checks,
-                Duration time_to_start);
+  ServerProcess(const std::vector<std::string>& command, const Plan& plan, Duration time_to_start);
 
-  // "exited with status 1" or the like, once it has.
-  std::optional<std::string> how_it_ended() const;
+  // "exited with status 1" or the like, if it ends within `wait`.
+  std::optional<std::string> how_it_ended(Duration wait = {}) const;
   std::string last_output() const;  // a few lines, fit for a terminal
 
  private:
   void wait_for_health(Target target, Instant deadline) const;
 
+  Secrets secrets_;
   std::optional<ChildProcess> process_;
 };
 

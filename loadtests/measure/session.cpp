@@ -1,216 +1,191 @@
 #include "loadtests/measure/session.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "common/interrupt.h"
-#include "loadtests/measure/first_request.h"
 #include "loadtests/measure/rate_search.h"
 #include "loadtests/results/wording.h"
-#include "loadtests/verdict/judgement.h"
+#include "loadtests/verdict/blame.h"
+#include "loadtests/verdict/doubts.h"
+#include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/liveness.h"
 
 namespace looplab::loadtests {
 namespace {
 
-constexpr std::size_t kUsualConnections = 8;
 constexpr double kHighestRate = 1e6;
+constexpr int kMostTimeOverPlanned = 3;
 
-std::string url_of(const Target& target) { return target.origin() + target.path_and_query; }
-
-auto find_check(const std::vector<HealthCheck>& checks, const Target& target) {
-  return std::ranges::find(checks, url_of(target),
-                           [](const HealthCheck& check) { return url_of(check.named); });
+// Further steps would only measure what this one left behind.
+void stop_unless_well(const Figures& round) {
+  if (was_interrupted()) throw Interrupted{};
+  if (round.recovery == Recovery::gone || round.health.down_at_ms)
+    throw std::runtime_error{"the server died"};
+  if (round.recovery == Recovery::still_unwell)
+    throw std::runtime_error{"the server did not recover"};
 }
 
 }  // namespace
 
-Session::Session(Plan plan, Result begun, const ServerProcess* server, Progress progress)
-    : plan_{std::move(plan)},
-      result_{std::move(begun)},
-      server_{server},
-      progress_{std::move(progress)} {
-  result_.budget_ms = plan_.budget_ms;
-  result_.liveness_probe = plan_.probing.liveness;
-  for (Workload& workload : plan_.workloads) {
-    for (Route& route : workload.routes) route.find_address();
-    if (find_check(health_checks_, workload.health) != health_checks_.end()) continue;
-    workload.health.find_address();
-    health_checks_.push_back(find_health_check(workload.health, plan_.trust));
-  }
+Session::Session(const Plan& plan, Result begun, Progress progress)
+    : plan_{plan}, result_{std::move(begun)}, progress_{std::move(progress)} {
+  result_.budget_ms = plan.budget_ms;
+  result_.liveness_probe = plan.probing.liveness;
+  const Instant began = Clock::now();
+  for (const Workload& workload : plan.workloads)
+    workloads_.emplace_back(plan, workload, began, progress_);
 }
 
 Result Session::measure() {
   try {
-    if (send_first_requests()) measure_rounds();
+    send_first_requests();
+    const Instant began = Clock::now();
+    measure_planned_rounds();
+    if (!plan_.finds_rate) test_blame(began + kMostTimeOverPlanned * (Clock::now() - began));
   } catch (const std::runtime_error& error) {
     result_.stopped_early = error.what();
-  }
-  if (const auto ending = server_ ? server_->how_it_ended() : std::nullopt) {
-    result_.stopped_early = "the server " + *ending;
   }
   return std::move(result_);
 }
 
-bool Session::send_first_requests() {
-  bool are_all_good = true;
-  for (Workload& workload : plan_.workloads) {
-    for (Route& route : workload.routes) {
-      const auto [figures, excerpt] =
-          send_first_request(route, plan_.expected, probing_of(workload));
-      if (was_interrupted()) throw Interrupted{};
-      result_.first_requests.push_back(figures);
-      if (!excerpt.empty()) progress_(fmt::format("{} replied: {}", route.name, excerpt));
-      if (!figures.problem.empty()) are_all_good = false;
-    }
+void Session::send_first_requests() {
+  std::vector<FirstRequest>& firsts = result_.first_requests;
+  for (Steps& steps : workloads_) {
+    std::ranges::move(steps.send_first_requests(), std::back_inserter(firsts));
+    if (!firsts.empty() && firsts.back().recovery == Recovery::gone) break;
   }
-  return are_all_good;
+  if (std::ranges::any_of(firsts,
+                          [](const FirstRequest& first) { return !first.problem.empty(); })) {
+    throw std::runtime_error{"a first request got no good reply"};
+  }
 }
 
 // Rounds are interleaved, so that a slow spell of the machine falls on every route alike.
-void Session::measure_rounds() {
-  for (int round = 0; round < plan_.rounds; ++round) {
-    if (plan_.rounds > 1) progress_(fmt::format("Round {} of {}", round + 1, plan_.rounds));
-    std::set<std::string> rested;
-    for (Workload& workload : plan_.workloads) {
-      if (rested.insert(idle_name_of(workload)).second) measure_idle(workload);
-      if (workload.routes.empty()) continue;
-      if (plan_.finds_rate) {
-        find_safe_rate(workload);
+void Session::measure_planned_rounds() {
+  for (int number = 1; number <= plan_.rounds; ++number) {
+    if (plan_.rounds > 1) progress_(fmt::format("Round {} of {}", number, plan_.rounds));
+    for (Steps& steps : workloads_) {
+      const Workload& workload = steps.workload();
+      if (workload.routes.empty()) {
+        // Ctrl-C is how a soak ends, and its one step is all that there is to keep.
+        const Figures round = steps.rest();
+        if (round.health.sent > 0) save(steps, workload.name, round);
+        if (was_interrupted()) return;
         continue;
       }
-      const Round loaded = apply_load(workload, plan_.rate, plan_.probing.duration);
-      save(workload, workload.name, loaded);
-      wait_until_well(workload, loaded);
+      if (&steps == &first_on_same_check(steps)) {
+        const Run& idle = save(steps, idle_name_of(steps), rest(steps));
+        stop_unless_well(idle.rounds.back());
+        if (2 * idle.health.failed > idle.health.sent)
+          throw std::runtime_error{"the health check fails with no load"};
+      }
+      steps.learn_from(first_on_same_check(steps));
+      if (plan_.finds_rate) {
+        find_safe_rate(steps);
+      } else {
+        stop_unless_well(save(steps, workload.name, steps.load(plan_.rate)).rounds.back());
+      }
     }
   }
 }
 
-void Session::find_safe_rate(Workload& workload) {
-  const Duration duration = plan_.probing.duration;
-  const Round flat_out = apply_load(workload, 0, 1s);
-  wait_until_well(workload, flat_out);
+void Session::find_safe_rate(Steps& steps) {
+  const std::string& name = steps.workload().name;
+  const Figures flat_out = steps.load_flat_out_briefly();
+  if (flat_out.recovery > Recovery::recovered) save(steps, name, flat_out);
+  stop_unless_well(flat_out);
 
-  RateSearch search{0.9 * flat_out.figures.load.ok_per_s, 1 / to_seconds(duration), kHighestRate};
+  RateSearch search{0.9 * flat_out.load.ok_per_s, 1 / to_seconds(plan_.probing.duration),
+                    kHighestRate};
   std::vector<Trial> curve;
   while (const std::optional<double> rate = search.next()) {
-    const Round round = apply_load(workload, *rate, duration);
-    const Figures& figures = round.figures;
-    const std::optional<std::string> problem = why_rate_is_unsafe(figures, *plan_.budget_ms);
-    progress_("  " + problem.value_or("safe: health p99 is " + format_ms(figures.health.p99_ms)));
+    const Figures round = steps.load(*rate);
+    const std::optional<std::string> problem = why_rate_is_unsafe(round, *plan_.budget_ms);
+    progress_("  " + problem.value_or("safe: health p99 was " + format_ms(round.health.p99_ms)));
     search.report(!problem);
     curve.insert(std::ranges::upper_bound(curve, *rate, {}, &Trial::rate),
-                 {*rate, figures.load.ok_per_s, figures.health.p99_ms,
-                  figures.load.p99_ms.value_or(0), problem.value_or("")});
+                 {*rate, round.load.ok_per_s, round.health.p99_ms, round.load.p99_ms.value_or(0),
+                  problem.value_or("")});
 
     // The run's own figures are those of the highest safe rate, or else of the lowest tried.
-    Run& run = result_.run_named(workload.name);
-    if (!problem || search.safe_rate() == 0) {
-      run = {{}, workload.name};
-      save(workload, workload.name, round);
+    Run& run = result_.run_named(name);
+    if (!problem || search.safe_rate() == 0 || round.recovery > Recovery::recovered) {
+      run = {{}, name};
+      save(steps, name, round);
     }
     run.safe_rate = search.safe_rate();
     run.curve = curve;
-    wait_until_well(workload, round);
+    stop_unless_well(round);
   }
 }
 
-void Session::measure_idle(const Workload& workload) {
-  const bool only_probes = workload.routes.empty();
-  progress_(fmt::format("{} for {:g} s",
-                        only_probes ? "Probing " + workload.health.without_secrets() : "No load",
-                        to_seconds(plan_.probing.duration)));
-  const Round round = measure_round(probing_of(workload), nullptr);
-  // Ctrl-C is how a soak ends, and its one step is all that there is to keep.
-  if (!was_interrupted() || (only_probes && round.figures.health.sent > 0)) {
-    save(workload, only_probes ? workload.name : idle_name_of(workload), round);
+// Alternates load and rest, for as long as that could change what is blamed.
+void Session::test_blame(Instant deadline) {
+  const auto has_time = [&] { return Clock::now() + plan_.probing.duration <= deadline; };
+  const auto retest = [&](const std::string& run_name, const Figures& round) {
+    result_.run_named(run_name).add_retest(round);
+    stop_unless_well(round);
+  };
+  for (bool is_first = true; has_time(); is_first = false) {
+    std::vector<Steps*> suspects;
+    std::set<Steps*> resting;
+    for (Steps& steps : workloads_) {
+      if (steps.workload().routes.empty()) return;
+      const bool is_suspect = needs_retest(result_, *result_.find(steps.workload().name));
+      if (is_suspect) suspects.push_back(&steps);
+      if (is_suspect || needs_retest(result_, *result_.find(idle_name_of(steps))))
+        resting.insert(&first_on_same_check(steps));
+    }
+    if (resting.empty()) return;
+    if (is_first)
+      progress_("The harm could be chance, or a timer, so it goes on to test the blame");
+    bool is_settled = !suspects.empty();
+    for (Steps* steps : suspects) {
+      if (has_time()) retest(steps->workload().name, steps->load(plan_.rate));
+      if (needs_retest(result_, *result_.find(steps->workload().name))) is_settled = false;
+    }
+    for (Steps* steps : resting) {
+      if (has_time() && !is_settled) retest(idle_name_of(*steps), rest(*steps));
+    }
   }
-  if (was_interrupted()) throw Interrupted{};
 }
 
-Round Session::apply_load(Workload& workload, double rate, Duration duration) {
-  Probing probing = probing_of(workload);
-  probing.duration = duration;
-  // The health request is harmless, and any answer to it shows that a connection was accepted.
-  Request greeting{probing.health.reached};
-  const Target& loaded = workload.routes.front().request().target;
-  if (greeting.target.origin() != loaded.origin()) {
-    greeting.target.headers = {};
-    greeting.target.headers.add({"Host", loaded.host});
-    greeting.target.path_and_query = greeting.target.path();
-  }
-  const LoadPlan load{.routes = workload.routes,
-                      .expected = plan_.expected,
-                      .greeting = greeting.to_message(),
-                      .connections = connections_for(workload, rate),
-                      .rate = rate,
-                      .duration = duration,
-                      .patience = probing.patience,
-                      .uses_wrk = plan_.uses_wrk};
-  // A probe may wait for the rest of one turn and all of the next, each serving every connection.
-  const double block_ms = slowest_first_request(workload).health.max_ms;
-  const bool can_queue = rate == 0 || rate * block_ms > 500;
-  probing.longest_wait =
-      from_ms(2.5 * block_ms * static_cast<double>(can_queue ? load.connections : 1));
-  probing.longest_wait = std::min(probing.longest_wait, duration);
-  progress_(fmt::format("Loading {} for {:g} s: {}", workload.name, to_seconds(duration),
-                        describe_pace(load.rate, load.connections)));
-  Round round = measure_round(probing, &load);
-  if (was_interrupted()) throw Interrupted{};
+Figures Session::rest(Steps& steps) {
+  Figures round = steps.rest();
+  if (round.duration_s < to_seconds(plan_.probing.duration)) throw Interrupted{};
   return round;
 }
 
-void Session::save(const Workload& workload, const std::string& run_name, const Round& round) {
+Run& Session::save(const Steps& steps, const std::string& run_name, const Figures& round) {
+  const Workload& workload = steps.workload();
   Run& run = result_.run_named(run_name);
   run.health_url = workload.health.without_secrets();
+  if (!run.is_idle()) run.doubt_about_check = steps.doubt_about_check();
   if (run.has_load()) {
     const Target& target = workload.routes.front().request().target;
     run.url = workload.routes.size() == 1 ? target.without_secrets() : target.origin();
   }
-  const Liveness liveness = judge_liveness(round.figures, plan_.probing.liveness);
+  if (steps.probe_rate() != plan_.probing.rate) {
+    result_.settings["probe rate"] = fmt::format("{:g} a second, slowed down", steps.probe_rate());
+  }
+  const Liveness liveness = judge_liveness(round, plan_.probing.liveness);
   if (!run.liveness || liveness.restart > run.liveness->restart) run.liveness = liveness;
-  run.add_round(round.figures, to_ms(round.ended - round.began));
+  run.add_round(round);
+  return run;
 }
 
-void Session::wait_until_well(const Workload& workload, const Round& round) {
-  const Run& idle = *result_.find(idle_name_of(workload));
-  const bool has_ended = server_ && server_->how_it_ended();
-  if (!has_ended && wait_for_recovery(probing_of(workload), round,
-                                      std::max(idle.health.p50_ms, idle.fresh.p50_ms)))
-    return;
-  throw std::runtime_error{
-      fmt::format("the server was gone or still slow {:g} s after the load on {}; if it is "
-                  "only slow, lower -c or raise --patience",
-                  to_seconds(plan_.probing.patience), workload.name)};
+Steps& Session::first_on_same_check(const Steps& steps) {
+  const auto url_of = [](const Steps& each) { return each.workload().health.without_secrets(); };
+  return *std::ranges::find(workloads_, url_of(steps), url_of);
 }
 
-Probing Session::probing_of(const Workload& workload) const {
-  Probing probing = plan_.probing;
-  probing.health = *find_check(health_checks_, workload.health);
-  return probing;
-}
-
-std::string Session::idle_name_of(const Workload& workload) const {
-  const auto index = find_check(health_checks_, workload.health) - health_checks_.begin();
-  return index == 0 ? kIdleRun : fmt::format("{} #{}", kIdleRun, index + 1);
-}
-
-const FirstRequest& Session::slowest_first_request(const Workload& workload) const {
-  return *std::ranges::max_element(result_.first_requests, {}, [&](const FirstRequest& first) {
-    return std::ranges::count(workload.routes, first.route, &Route::name) > 0 ? first.latency_ms
-                                                                              : -1;
-  });
-}
-
-// Room for four seconds' requests, and for twice as many as a slow route keeps in flight by itself.
-std::size_t Session::connections_for(const Workload& workload, double rate) const {
-  if (plan_.connections > 0) return plan_.connections;
-  if (rate == 0) return kUsualConnections;
-  const double slowest_s = slowest_first_request(workload).latency_ms / 1000;
-  const double wanted = std::max(std::min(4 * rate, 256.0), std::min(2 * rate * slowest_s, 1000.0));
-  return static_cast<std::size_t>(std::ceil(wanted));
+std::string Session::idle_name_of(const Steps& steps) {
+  int number = 0;
+  for (Steps& each : workloads_) {
+    if (&each == &first_on_same_check(each)) ++number;
+    if (&each == &first_on_same_check(steps)) break;
+  }
+  return number == 1 ? kIdleRun : fmt::format("{} #{}", kIdleRun, number);
 }
 
 }  // namespace looplab::loadtests

@@ -1,5 +1,5 @@
 looplab_layer(report
-              SOURCES comparison_report.cpp html_page.cpp result_report.cpp table.cpp
+              SOURCES chart_data.cpp comparison_report.cpp report.cpp result_report.cpp table.cpp
               USES verdict)
 
 looplab_embed(looplab_report chart_js ${CHART_JS})

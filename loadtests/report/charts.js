@@ -1,29 +1,36 @@
-// Draws the report's charts from the data that html_page.cpp puts in the page.
+// Draws the report's charts from the data that chart_data.cpp puts in the page.
 
 /**
  * @typedef {object} Series One run, on one side of a comparison.
  * @property {string} name
  * @property {'' | 'before' | 'after'} side
+ * @property {boolean} isIdle
  * @property {number} p99
  * @property {number} okPerSecond
+ * @property {number[]} roundEnds In milliseconds.
  * @property {[atMs: number, latencyMs: number, failed: boolean][]} samples
  * @property {[percent: number, latencyMs: number][]} percentiles
+ * @property {[rate: number, p99Ms: number, isSafe: boolean][]} curve
  */
 
 const {Chart} = /** @type {any} */ (globalThis);
-const COLOURS = ['#7d8796', '#d9480f', '#c2255c', '#b08900', '#1c7ed6', '#0ca678', '#7950f2'];
-const SHAPES = ['circle', 'rect', 'triangle', 'rectRot'];
+// These read on white, on the dark page and on paper, and with the common colour blindnesses.
+const COLOURS = ['#e8710a', '#1c7ed6', '#0ca678', '#9c5de0', '#b89b00', '#d65fa8'];
+const IDLE_COLOUR = '#8a93a1';
 const FAILED_COLOUR = '#e03131';
+const SHAPES = ['circle', 'rect', 'triangle', 'rectRot'];
 
 /** @type {Series[]} */
 const everySeries = JSON.parse(document.getElementById('series')?.textContent ?? '[]');
 const names = [...new Set(everySeries.map((series) => series.name))];
+const loadedNames = [...new Set(everySeries.filter(({isIdle}) => !isIdle).map(({name}) => name))];
 
 /** @param {number} value */
 const figure = (value) => value.toLocaleString('en', {maximumSignificantDigits: 3});
 
 /** @param {Series} series */
-const colourOf = (series) => COLOURS[names.indexOf(series.name) % COLOURS.length];
+const colourOf = ({name, isIdle}) =>
+  isIdle ? IDLE_COLOUR : COLOURS[loadedNames.indexOf(name) % COLOURS.length];
 
 /** @param {Series} series */
 function styleOf(series) {
@@ -31,28 +38,12 @@ function styleOf(series) {
   const isBefore = series.side === 'before';
   return {
     label: `${series.name} ${series.side}`.trim(),
-    borderColor: isBefore ? `${colour}88` : colour,
+    borderColor: isBefore ? `${colour}99` : colour,
     backgroundColor: isBefore ? 'transparent' : colour,
     borderDash: isBefore ? [5, 4] : [],
     borderWidth: 2,
     pointRadius: 0,
-    pointHitRadius: 6,
     showLine: true,
-  };
-}
-
-/** A logarithmic axis over whole decades, the same in every chart. */
-function latencyAxis(title = 'latency') {
-  let [least, most] = [1, 10];
-  for (const {samples, percentiles} of everySeries) {
-    for (const [, ms] of [...samples, ...percentiles]) {
-      if (ms > 0) [least, most] = [Math.min(least, ms), Math.max(most, ms)];
-    }
-  }
-  return {
-    ...decades(Math.floor(Math.log10(least)), Math.ceil(Math.log10(most))),
-    title: {display: title !== '', text: title},
-    ticks: {callback: (/** @type {number} */ ms) => `${figure(ms)} ms`},
   };
 }
 
@@ -67,59 +58,106 @@ function decades(from, to) {
   };
 }
 
+/** A logarithmic axis over whole decades, the same in every chart. */
+function latencyAxis(title = '') {
+  let [least, most] = [1, 10];
+  for (const {samples, percentiles, curve} of everySeries) {
+    for (const [, ms] of [...samples, ...percentiles, ...curve]) {
+      if (ms > 0) [least, most] = [Math.min(least, ms), Math.max(most, ms)];
+    }
+  }
+  return {
+    ...decades(Math.floor(Math.log10(least)), Math.ceil(Math.log10(most))),
+    title: {display: title !== '', text: title},
+    ticks: {callback: (/** @type {number} */ ms) => `${figure(ms)} ms`},
+  };
+}
+
 /**
  * @param {Element} parent
- * @param {{description: string, datasets: object[], x: object, y: object, legend: boolean}} chart
+ * @param {{description: string, datasets: object[], x: object, y: object, legend: boolean,
+ *          describeX: (x: number) => string, plugins?: object[]}} chart
  */
-function draw(parent, {description, datasets, x, y, legend}) {
-  const canvas = parent.appendChild(document.createElement('canvas'));
+function draw(parent, {description, datasets, x, y, legend, describeX, plugins}) {
+  const frame = parent.appendChild(document.createElement('div'));
+  frame.className = 'chart';
+  const canvas = frame.appendChild(document.createElement('canvas'));
   canvas.setAttribute('role', 'img');
   canvas.setAttribute('aria-label', description);
-  /** @param {{dataset: {label: string}, parsed: {y: number}}} point */
-  const label = (point) => `${point.dataset.label}: ${figure(point.parsed.y)} ms`;
+  /** @typedef {{dataset: {label: string}, parsed: {x: number, y: number}, raw: {text?: string}}} Point */
+  const tooltip = {
+    filter: (/** @type {Point} */ _, /** @type {number} */ index) => index === 0,
+    displayColors: false,
+    callbacks: {
+      title: (/** @type {Point[]} */ [point]) => point && describeX(point.parsed.x),
+      label: (/** @type {Point} */ {dataset, parsed, raw}) =>
+        raw.text ?? `${legend ? `${dataset.label}: ` : ''}${figure(parsed.y)} ms`,
+    },
+  };
   new Chart(canvas, {
     type: 'scatter',
     data: {datasets},
+    plugins,
     options: {
       animation: false,
       maintainAspectRatio: false,
+      interaction: {mode: 'nearest', intersect: false},
       scales: {x, y},
-      plugins: {
-        legend: {display: legend, labels: {boxWidth: 14, boxHeight: 8}},
-        tooltip: {callbacks: {label}},
-      },
+      plugins: {legend: {display: legend, labels: {boxWidth: 14, boxHeight: 8}}, tooltip},
     },
   });
 }
 
+/** A Chart.js plug-in for an upright line at each of these. @param {number[]} seconds */
+const boundaries = (seconds) => ({
+  id: 'boundaries',
+  seconds,
+  /** @param {{ctx: CanvasRenderingContext2D, scales: any}} chart */
+  afterDatasetsDraw({ctx, scales: {x, y}}) {
+    ctx.save();
+    ctx.strokeStyle = IDLE_COLOUR;
+    ctx.setLineDash([3, 3]);
+    ctx.beginPath();
+    for (const at of seconds) {
+      ctx.moveTo(x.getPixelForValue(at), y.top);
+      ctx.lineTo(x.getPixelForValue(at), y.bottom);
+    }
+    ctx.stroke();
+    ctx.restore();
+  },
+});
+
 /** @param {Element} parent @param {string} name */
 function drawTimeline(parent, name) {
   const sides = everySeries.filter((series) => series.name === name);
-  /** @param {Series['samples']} samples */
-  const points = (samples) => samples.map(([at, ms]) => ({x: at / 1000, y: ms}));
-  const datasets = sides.map((series) => ({
+  const y = latencyAxis();
+  // A refusal is quick, but is no recovery: the line breaks, and a cross goes along the top.
+  const lines = sides.map((series) => ({
     ...styleOf(series),
-    data: points(series.samples),
+    data: series.samples.map(([at, ms, failed]) => ({x: at / 1000, y: failed ? NaN : ms})),
     borderWidth: 1.25,
   }));
-  const failures = sides.flatMap(({samples}) => samples.filter(([, , failed]) => failed));
   const crosses = {
     label: 'failed',
-    data: points(failures),
+    data: sides
+      .flatMap(({samples}) => samples.filter(([, , failed]) => failed))
+      .map(([at, ms]) => ({x: at / 1000, y: y.max, text: `failed after ${figure(ms)} ms`})),
     pointStyle: 'crossRot',
     borderColor: FAILED_COLOUR,
+    clip: false,
   };
+  const roundEnds = sides[sides.length - 1].roundEnds.map((ms) => ms / 1000);
 
   const panel = parent.appendChild(document.createElement('div'));
   panel.appendChild(document.createElement('h3')).textContent = name;
-  const frame = panel.appendChild(document.createElement('div'));
-  frame.className = 'chart';
-  draw(frame, {
+  draw(panel, {
     description: `Health latency over time for ${name}`,
-    datasets: failures.length > 0 ? [...datasets, crosses] : datasets,
+    datasets: crosses.data.length > 0 ? [...lines, crosses] : lines,
     x: {min: 0, ticks: {maxTicksLimit: 7, callback: (/** @type {number} */ s) => `${figure(s)} s`}},
-    y: latencyAxis(''),
+    y,
     legend: sides.length > 1,
+    describeX: (seconds) => `at ${seconds.toFixed(2)} s`,
+    plugins: [boundaries(roundEnds.slice(0, -1))],
   });
 }
 
@@ -143,8 +181,9 @@ function drawPercentiles(parent) {
       title: {display: true, text: 'percentile'},
       ticks: {callback: percent},
     },
-    y: latencyAxis(),
+    y: latencyAxis('latency'),
     legend: true,
+    describeX: (oneIn) => `percentile ${percent(oneIn)}`,
   });
 }
 
@@ -153,7 +192,7 @@ function drawThroughput(parent) {
   draw(parent, {
     description: 'Latency against throughput for each run',
     datasets: everySeries
-      .filter((series) => series.name !== 'idle' && series.p99 > 0)
+      .filter((series) => !series.isIdle && series.p99 > 0)
       .map((series) => ({
         ...styleOf(series),
         data: [{x: series.okPerSecond, y: series.p99}],
@@ -167,17 +206,44 @@ function drawThroughput(parent) {
     x: {min: 0, grace: '10%', title: {display: true, text: 'successful requests per second'}},
     y: latencyAxis('p99 latency'),
     legend: true,
+    describeX: (rate) => `${figure(rate)} a second`,
   });
 }
 
-const theme = getComputedStyle(document.documentElement);
-Chart.defaults.color = theme.getPropertyValue('--soft');
-Chart.defaults.borderColor = theme.getPropertyValue('--rule');
+/** @param {Element} parent */
+function drawCurves(parent) {
+  const searched = everySeries.filter(({curve}) => curve.length > 0);
+  const rates = searched.flatMap(({curve}) => curve.map(([rate]) => Math.log10(rate)));
+  draw(parent, {
+    description: 'Health p99 against the rate of each route',
+    datasets: searched.map((series) => ({
+      ...styleOf(series),
+      data: series.curve.map(([x, y]) => ({x, y})),
+      pointStyle: series.curve.map(([, , isSafe]) => (isSafe ? 'circle' : 'crossRot')),
+      pointRadius: 5,
+    })),
+    x: {
+      ...decades(Math.floor(Math.min(...rates)), Math.floor(Math.max(...rates)) + 1),
+      title: {display: true, text: 'requests a second'},
+      ticks: {callback: figure},
+    },
+    y: latencyAxis('health p99'),
+    legend: true,
+    describeX: (rate) => `${figure(rate)} a second`,
+  });
+}
+
+// One grey for both themes, since a canvas keeps its colours when it is printed.
+Chart.defaults.color = '#788394';
+Chart.defaults.borderColor = '#78839440';
 Chart.defaults.font.family = 'system-ui, sans-serif';
 
-const [timelines, percentiles, throughput] = ['timelines', 'percentiles', 'throughput'].map((id) =>
-  document.getElementById(id),
-);
-if (timelines) for (const name of names) drawTimeline(timelines, name);
-if (percentiles) drawPercentiles(percentiles);
-if (throughput) drawThroughput(throughput);
+for (const [id, drawInto] of Object.entries({
+  curves: drawCurves,
+  timelines: (/** @type {Element} */ parent) => names.forEach((name) => drawTimeline(parent, name)),
+  percentiles: drawPercentiles,
+  throughput: drawThroughput,
+})) {
+  const parent = document.getElementById(id);
+  if (parent) drawInto(parent);
+}

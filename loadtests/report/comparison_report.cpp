@@ -1,153 +1,97 @@
 #include "loadtests/report/comparison_report.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
-#include <tuple>
 #include <utility>
 
-#include "common/text.h"
-#include "loadtests/report/html_page.h"
+#include "loadtests/report/chart_data.h"
 #include "loadtests/results/wording.h"
 
 namespace looplab::loadtests {
 namespace {
-
-std::string with_unit(double value, Unit unit) {
-  if (unit == Unit::ms) return format_ms(value);
-  if (unit == Unit::percent) return format_figure(value) + "%";
-  return unit == Unit::count ? fmt::format("{:.6g}", value) : format_figure(value);
-}
-
-// Percentages stop being readable far from 1.
-std::string describe_ratio(double ratio) {
-  if (ratio > 1e5 || ratio < 1e-5) return ratio > 1 ? "x100000+" : "-100%";
-  if (ratio >= 10) return fmt::format("x{:.0f}", ratio);
-  if (ratio <= 0.1) return fmt::format("1/{:.0f}", 1 / ratio);
-  return fmt::format("{:+}%", std::lround(100 * (ratio - 1)));
-}
-
-const char* describe(Verdict verdict) {
-  constexpr const char* kWords[] = {"better", "worse", "within noise", "unknown"};
-  return kWords[static_cast<int>(verdict)];
-}
 
 bool has_intervals(const Comparison& comparison) {
   return std::ranges::any_of(comparison.changes,
                              [](const Change& change) { return change.interval.has_value(); });
 }
 
-// A row for each change. In a terminal a run's name gets a line to itself, to leave room.
-Table change_table(const Comparison& comparison, bool for_terminal) {
-  Table table{{{"run", true}, {"metric", true}, {"before"}, {"after"}, {"change"}}};
-  if (has_intervals(comparison)) table.columns.push_back({"95% interval"});
-  table.columns.push_back({"verdict", true});
-  if (for_terminal) table.columns.erase(table.columns.begin() + 1);
+// "1.2x to 3.0x lower", or "1.1x lower to 1.3x higher".
+std::string describe_interval(std::pair<double, double> interval) {
+  const auto [low, high] = interval;
+  const std::string near = describe_ratio(1, high < 1 ? high : low);
+  const std::string far = describe_ratio(1, high < 1 ? low : high);
+  const bool is_one_way = (low < 1) == (high < 1);
+  return (is_one_way ? near.substr(0, near.find(' ')) : near) + " to " + far;
+}
 
+Table change_table(const Comparison& comparison) {
+  constexpr const char* kDirections[] = {"within noise", "better",  "worse",
+                                         "not proved",   "unknown", "control"};
+  Table table{{{"metric", true}, {"before"}, {"after"}, {"change"}, {"verdict", true, true}}};
+  if (has_intervals(comparison)) table.columns.push_back({"95% interval", true});
   std::string current_run;
   for (const Change& change : comparison.changes) {
     if (change.before == 0 && change.after == 0) continue;  // no failures on either side
-    const bool starts_run = std::exchange(current_run, change.run) != change.run;
-    const std::string metric = change.metric + (change.too_few_samples ? "*" : "");
-    if (for_terminal && starts_run) table.rows.push_back({change.run});
-    std::vector<std::string>& row = table.rows.emplace_back();
-    if (!for_terminal) row.push_back(starts_run ? change.run : "");
-    row.insert(row.end(),
-               {for_terminal ? "  " + metric : metric, with_unit(change.before, change.unit),
-                with_unit(change.after, change.unit),
-                change.before > 0 ? describe_ratio(change.after / change.before) : "new"});
-    if (change.interval) {
-      row.push_back(describe_ratio(change.interval->first) + " to " +
-                    describe_ratio(change.interval->second));
-    } else if (has_intervals(comparison)) {
-      row.emplace_back();
-    }
-    row.emplace_back(describe(change.verdict));
+    if (std::exchange(current_run, change.run) != change.run) table.rows.push_back({change.run});
+    table.rows.push_back(
+        {"  " + change.metric + (change.too_few_samples ? "*" : ""),
+         with_unit(change.before, change.unit), with_unit(change.after, change.unit),
+         change.before && change.after ? describe_ratio(*change.before, *change.after) : "-",
+         kDirections[static_cast<int>(change.direction)]});
+    if (has_intervals(comparison))
+      table.rows.back().push_back(change.interval ? describe_interval(*change.interval) : "");
   }
   return table;
 }
 
-std::string finding(const Comparison& comparison) {
-  const auto most_telling = [&](Verdict verdict) {
-    const Change change = std::ranges::max(comparison.changes, {}, [&](const Change& each) {
-      const auto [low, high] = std::minmax(each.before, each.after);
-      return std::tuple{each.verdict == verdict, each.metric == "health p99",
-                        (high + 1) / (low + 1)};
-    });
-    return fmt::format("{} for {} went from {} to {}", change.metric, change.run,
-                       with_unit(change.before, change.unit), with_unit(change.after, change.unit));
-  };
-  if (comparison.count(Verdict::worse) > 0)
-    return "Regression: " + most_telling(Verdict::worse) + ".";
-  if (!comparison.is_conclusive) {
-    return "Nothing is proved: the files share no loaded run, or AFTER is not valid throughout.";
-  }
-  if (comparison.count(Verdict::better) > 0)
-    return "Improved: " + most_telling(Verdict::better) + ".";
-  if (comparison.count(Verdict::unknown) > 0)
-    return "Latency could not be compared; see the notes.";
-  return "No change stands out from the noise.";
+std::string describe_side(std::string_view label, const Comparable& side) {
+  return fmt::format("{} is {}{}{}.", label, side.file,
+                     side.server.empty() ? "" : ", of " + side.server,
+                     side.date.empty() ? "" : ", at " + side.date);
 }
 
-std::vector<std::string> notes(const Comparison& comparison) {
-  std::vector<std::string> all;
-  for (const std::string& note : comparison.notes) all.push_back(note + '.');
-  if (comparison.before.is_plain_wrk) {
-    all.emplace_back("wrk's percentiles and mean include synthetic samples that it adds itself.");
-  }
+std::vector<std::string> notes_on(const Comparison& comparison) {
+  const bool is_wrk = comparison.before.is_plain_wrk;
+  std::vector<std::string> notes = {describe_side("BEFORE", comparison.before),
+                                    describe_side("AFTER", comparison.after)};
+  notes.insert(notes.end(), comparison.notes.begin(), comparison.notes.end());
+  if (is_wrk)
+    notes.emplace_back("wrk's percentiles and mean include synthetic samples that it adds itself.");
   if (!has_intervals(comparison)) {
-    all.emplace_back(comparison.before.is_plain_wrk
-                         ? "With one round only a large change counts; put several outputs in "
-                           "each file to get intervals."
-                         : "With one round only a large change counts; measure both sides with "
-                           "--repeat 5 to get intervals.");
+    notes.push_back(fmt::format(
+        "With one round only a large change counts; {} to get intervals.",
+        is_wrk ? "put several outputs in each file" : "measure both sides with --repeat 5"));
   }
-  if (std::ranges::any_of(comparison.changes, &Change::too_few_samples)) {
-    all.emplace_back("* Too few samples for this percentile.");
-  }
-  return all;
+  if (std::ranges::any_of(comparison.changes, &Change::too_few_samples))
+    notes.emplace_back("* Too few samples for this percentile.");
+  return notes;
 }
 
-Table facts_table(const Comparison& comparison) {
+Section method_section(const Comparison& comparison) {
   Table table{{{"setting", true}, {"before", true}, {"after", true}}};
   for (const auto facts : {&Comparable::settings, &Comparable::machine}) {
     Facts before = comparison.before.*facts;
-    for (const auto& [key, value] : comparison.after.*facts) {
+    for (const auto& [key, value] : comparison.after.*facts)
       table.rows.push_back({key, before[key], value});
-    }
   }
-  return table;
+  return {
+      "Method and machine",
+      "Runs are matched by name. With several rounds a side, figures are geometric means and the "
+      "interval is Welch's, on logarithms. A change counts if it is large, or if its interval "
+      "excludes no change and it is big enough to matter. Idle is the control.",
+      table};
 }
 
 }  // namespace
 
-std::string to_text(const Comparison& comparison) {
-  std::string text =
-      change_table(comparison, true).to_text() + '\n' + wrapped(printable(finding(comparison)));
-  for (const std::string& note : notes(comparison)) text += wrapped(printable(note));
-  return text;
-}
-
-std::string to_markdown(const Comparison& comparison) {
-  std::string text = fmt::format("**{}**\n\n{}\n", markdown_escaped(finding(comparison)),
-                                 change_table(comparison, false).to_markdown());
-  for (const std::string& note : notes(comparison)) text += "- " + markdown_escaped(note) + '\n';
-  return text;
-}
-
-std::string to_html(const Comparison& comparison) {
-  HtmlPage page{"looplab comparison", finding(comparison)};
-  page.table(change_table(comparison, false));
-  page.notes(notes(comparison));
-  page.charts(comparison.after, &comparison.before);
-  page.heading("Method and machine");
-  page.paragraph(
-      "Runs are matched by name. With several rounds a side, figures are geometric means and the "
-      "interval is Welch's, on logarithms. A change counts if it is large, or if its interval "
-      "excludes zero and it is big enough to matter.");
-  page.table(facts_table(comparison));
-  return page.finish();
+Report comparison_report(const Comparison& comparison) {
+  constexpr Tone kTones[] = {Tone::unsure, Tone::neutral, Tone::unsure, Tone::good,
+                             Tone::bad};  // by Answer
+  Report report{"looplab comparison",     kTones[static_cast<int>(comparison.answer)],
+                comparison.headline,      comparison.findings,
+                change_table(comparison), notes_on(comparison)};
+  add_charts(report, comparison.after, &comparison.before);
+  report.sections.push_back(method_section(comparison));
+  return report;
 }
 
 }  // namespace looplab::loadtests

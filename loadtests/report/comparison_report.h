@@ -1,13 +1,10 @@
 #pragma once
 
-#include <string>
-
+#include "loadtests/report/report.h"
 #include "loadtests/verdict/comparison.h"
 
 namespace looplab::loadtests {
 
-std::string to_text(const Comparison& comparison);
-std::string to_markdown(const Comparison& comparison);
-std::string to_html(const Comparison& comparison);
+Report comparison_report(const Comparison& comparison);
 
 }  // namespace looplab::loadtests

@@ -33,6 +33,7 @@ std::string Table::to_text() const {
 
   std::vector<std::size_t> widths(columns.size());
   for (const Row& line : lines) {
+    if (line.size() == 1) continue;
     for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
   }
   const std::size_t others =
@@ -43,7 +44,8 @@ std::string Table::to_text() const {
   for (const Row& line : lines) {
     std::string joined;
     for (std::size_t i = 0; i < line.size(); ++i) {
-      const std::string cell = printable(shortened(line[i], widths[i]));
+      const std::string cell =
+          printable(shortened(line[i], line.size() == 1 ? kTerminalWidth : widths[i]));
       joined += columns[i].is_text ? fmt::format("{:<{}}", cell, widths[i])
                                    : fmt::format("{:>{}}", cell, widths[i]);
       joined.append(kGap, ' ');
@@ -63,22 +65,31 @@ std::string Table::to_markdown() const {
   }
   std::string text = headings + "|\n" + rule + "|\n";
   for (const Row& row : rows) {
-    for (const std::string& cell : row) text += "| " + markdown_escaped(cell) + ' ';
+    for (const std::string& cell : row) {
+      text +=
+          fmt::format("| {0}{1}{0} ", row.size() == 1 ? "**" : "", markdown_escaped(trimmed(cell)));
+    }
     text += "|\n";
   }
   return text;
 }
 
+// On a narrow screen each row becomes a card, and each cell then shows its own heading.
 std::string Table::to_html() const {
+  if (rows.empty()) return "";
   const auto cell = [this](const char* tag, std::size_t column, std::string_view text) {
-    return fmt::format("<{0}{1}>{2}</{0}>", tag, columns[column].is_text ? "" : " class=\"figure\"",
+    const Column& about = columns[column];
+    const std::string marker =
+        about.is_verdict ? fmt::format(" data-verdict=\"{}\"", html_escaped(text)) : "";
+    return fmt::format("<{0} class=\"{1}\" data-heading=\"{2}\"{3}>{4}</{0}>", tag,
+                       about.is_text ? "text" : "figure", html_escaped(about.heading), marker,
                        html_escaped(text));
   };
   std::string html = "<div class=\"scroll\"><table>\n<thead><tr>";
   for (std::size_t i = 0; i < columns.size(); ++i) html += cell("th", i, columns[i].heading);
   html += "</tr></thead>\n<tbody>\n";
   for (const Row& row : rows) {
-    html += "<tr>";
+    html += row.size() == 1 ? "<tr class=\"group\">" : "<tr>";
     for (std::size_t i = 0; i < row.size(); ++i) html += cell("td", i, row[i]);
     html += "</tr>\n";
   }

@@ -30,6 +30,12 @@ concept Optional = requires(T value) {
   value.has_value();
 };
 
+// Saved as [first, second], for what comes in thousands.
+template <class T>
+concept Pair = std::same_as<T, std::pair<double, double>> || requires(T value) {
+  saved_as_pair(value);
+};
+
 template <class T>
 bool is_blank(const T& value) {
   if constexpr (Optional<T>) {
@@ -57,6 +63,9 @@ class JsonWriter {
       return json_string(value);
     } else if constexpr (Optional<T>) {
       return value ? write(*value, depth) : "null";
+    } else if constexpr (Pair<T>) {
+      const auto& [first, second] = value;
+      return fmt::format("[{},{}]", write(first, depth), write(second, depth));
     } else if constexpr (requires { typename T::mapped_type; }) {
       for (const auto& [key, item] : value) writer.required(key, item);
       return writer.enclose('{', '}');
@@ -116,6 +125,11 @@ class JsonReader {
       value = std::string{from.get_string()};
     } else if constexpr (Optional<T>) {
       if (!from.is_null()) read(from, path, value.emplace());
+    } else if constexpr (Pair<T>) {
+      expect(from.is_array() && from.get_array().size() == 2, path, "two numbers");
+      auto& [first, second] = value;
+      read(from.at(0), path, first);
+      read(from.at(1), path, second);
     } else if constexpr (requires { typename T::mapped_type; }) {
       expect(from.is_object(), path, "an object");
       for (const auto& [key, item] : from.get_object()) read(item, path + ".*", value[key]);

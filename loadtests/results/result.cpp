@@ -1,8 +1,9 @@
 #include "loadtests/results/result.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
+
+#include "loadtests/results/samples.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -13,6 +14,7 @@ void merge(ProbeFigures& total, ProbeFigures& round, double offset_ms) {
     total.samples.push_back(sample);
   }
   total = summarise(std::move(total.samples), total.on_new_connections + round.on_new_connections);
+  round.percentiles.clear();
 }
 
 void merge(Counts& total, const Counts& round) {
@@ -28,6 +30,7 @@ void merge(LoadFigures& total, const LoadFigures& round) {
   }
   total.ok += round.ok;
   total.failed += round.failed;
+  total.sent_again += round.sent_again;
   total.in_flight_at_end += round.in_flight_at_end;
   total.seconds += round.seconds;
   total.silent_seconds += round.silent_seconds;
@@ -63,13 +66,22 @@ void LoadFigures::summarise() {
   max_ms = latencies.percentile_ms(100);
 }
 
-void Run::add_round(Figures round, double round_ms) {
-  const double offset_ms = round_ms * static_cast<double>(rounds.size());
+void Run::add_round(Figures round) {
+  double offset_ms = 0;
+  for (const Figures& earlier : rounds) offset_ms += 1000 * earlier.duration_s;
   merge(load, round.load);
   merge(health, round.health, offset_ms);
   merge(fresh, round.fresh, offset_ms);
   merge(ready, round.ready, offset_ms);
   rounds.push_back(std::move(round));
+}
+
+void Run::add_retest(Figures round) {
+  for (ProbeFigures* probe : {&round.health, &round.fresh}) {
+    probe->samples = {};
+    probe->percentiles = {};
+  }
+  retests.push_back(std::move(round));
 }
 
 Run& Result::run_named(const std::string& name) {
@@ -80,38 +92,6 @@ Run& Result::run_named(const std::string& name) {
 const Run* Result::find(std::string_view name) const {
   const auto run = std::ranges::find(runs, name, &Run::name);
   return run == runs.end() ? nullptr : &*run;
-}
-
-ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections) {
-  if (samples.empty()) return {};
-  const std::vector<double> latencies = sorted_values(samples, &Sample::latency_ms);
-  ProbeFigures figures{.sent = samples.size(),
-                       .on_new_connections = on_new_connections,
-                       .p50_ms = percentile(latencies, 50),
-                       .p99_ms = percentile(latencies, 99),
-                       .max_ms = latencies.back()};
-  for (const Sample& sample : samples) {
-    if (sample.failed()) ++figures.failed;
-    if (sample.latency_ms > 1000) ++figures.slower_than_1s;
-  }
-  figures.samples = std::move(samples);
-  return figures;
-}
-
-double percentile(std::span<const double> sorted, double percent) {
-  const double rank = std::ceil(percent * static_cast<double>(sorted.size()) / 100);
-  return sorted[std::clamp<std::size_t>(static_cast<std::size_t>(rank), 1, sorted.size()) - 1];
-}
-
-std::vector<double> sorted_values(std::span<const Sample> samples, double Sample::*field) {
-  std::vector<double> values;
-  for (const Sample& sample : samples) values.push_back(sample.*field);
-  std::ranges::sort(values);
-  return values;
-}
-
-bool has_enough_samples(const ProbeFigures& probe, int percent) {
-  return probe.sent * (100 - percent) >= 100;
 }
 
 }  // namespace looplab::loadtests

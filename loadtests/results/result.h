@@ -36,6 +36,15 @@ struct Sample {
   Failure error = Failure::none;
 };
 
+// A stretch in which probes waited, none was answered, and then they were answered together.
+struct Stall {
+  double at_ms = 0;
+  double length_ms = 0;
+};
+
+using Counts = std::map<std::string, std::uint64_t>;
+using Percentiles = std::vector<std::pair<double, double>>;  // percent, and latency in ms
+
 struct ProbeFigures {
   std::uint64_t sent = 0;
   std::uint64_t failed = 0;
@@ -44,6 +53,14 @@ struct ProbeFigures {
   double p50_ms = 0;
   double p99_ms = 0;
   double max_ms = 0;
+  double late_p99_ms = 0;  // the prober's own lateness
+  double late_max_ms = 0;
+  Counts failures;                   // by cause
+  std::optional<double> down_at_ms;  // when probes began to fail, if connections were then refused
+  std::vector<Stall> stalls;         // of one round
+
+  // Of a whole run. The figures above are exact, even if the samples have been thinned.
+  Percentiles percentiles;
   std::vector<Sample> samples;
 };
 
@@ -54,8 +71,6 @@ struct WrkLatency {
   double max_ms = 0;
   std::uint64_t left_out = 0;
 };
-
-using Counts = std::map<std::string, std::uint64_t>;
 
 struct LoadFigures {
   void add_failure(const std::string& cause, std::uint64_t times = 1);
@@ -68,6 +83,7 @@ struct LoadFigures {
   double ok_per_s = 0;
   std::uint64_t ok = 0;
   std::uint64_t failed = 0;
+  std::uint64_t sent_again = 0;
   std::uint64_t in_flight_at_end = 0;  // abandoned and not counted, as wrk does on each connection
   double seconds = 0;
   double silent_seconds = 0;  // from the last reply to the end of the load
@@ -84,6 +100,10 @@ struct LoadFigures {
   LatencyCounts latencies;  // not saved
 };
 
+// How the server was once a load had ended.
+enum class Recovery { not_checked, recovered, still_unwell, gone };
+inline constexpr std::string_view kRecoveryNames[] = {"", "recovered", "still unwell", "gone"};
+
 struct Figures {
   std::uint64_t failed_probes() const { return health.failed + fresh.failed + ready.failed; }
 
@@ -91,6 +111,12 @@ struct Figures {
   ProbeFigures health;
   ProbeFigures fresh;
   ProbeFigures ready;
+
+  // Of one round
+  double began_s = 0;  // since the measurement began
+  double duration_s = 0;
+  Recovery recovery = Recovery::not_checked;
+  std::optional<double> machine_busy;  // at rest: the share of all cores that others kept busy
 };
 
 // A Kubernetes liveness probe, with its defaults.
@@ -123,12 +149,15 @@ struct Trial {
 struct Run : Figures {
   bool is_idle() const { return name.starts_with(kIdleRun); }
   bool has_load() const { return !is_idle() && name != kOutsideLoadRun; }
-  void add_round(Figures round, double round_ms);
+  void add_round(Figures round);
+  void add_retest(Figures round);
 
   std::string name;
   std::string url;
   std::string health_url;
+  std::string doubt_about_check;  // why it may not be the real check on the loaded server
   std::vector<Figures> rounds;
+  std::vector<Figures> retests;  // further rounds, made to test blame, and not in the figures
   std::optional<Liveness> liveness;
   std::optional<double> safe_rate;
   std::vector<Trial> curve;  // by rate
@@ -140,16 +169,31 @@ struct FirstRequest {
   double latency_ms = 0;
   std::string problem;  // with its reply, and what to try
   ProbeFigures health;
+  Recovery recovery = Recovery::not_checked;
 };
 
 using Facts = std::map<std::string, std::string>;
+
+enum class Outcome { unproven, measured, pass, fail };
+inline constexpr std::string_view kOutcomeNames[] = {"unproven", "measured", "pass", "fail"};
+
+// What a result comes to. Every report, and the exit status, only renders this.
+struct Verdict {
+  Outcome outcome = Outcome::unproven;
+  std::string headline;
+  std::optional<std::string> culprit;  // the run whose load is shown to do the harm
+  std::vector<std::string> findings;
+  std::vector<std::string> notes;  // on how to read the figures
+};
 
 struct Result {
   Run& run_named(const std::string& name);  // adds it if need be
   const Run* find(std::string_view name) const;
 
+  Verdict verdict;
   std::string measured_at;
   std::string stopped_early;  // why, if it did
+  std::string server_ending;  // of a server that looplab started: how, if it ended by itself
   Facts settings;
   Facts machine;
   std::optional<double> budget_ms;  // for health p99
@@ -157,14 +201,5 @@ struct Result {
   std::vector<FirstRequest> first_requests;
   std::vector<Run> runs;
 };
-
-ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections);
-
-// The nearest-rank percentile: always a value that was measured. `sorted` is not empty.
-double percentile(std::span<const double> sorted, double percent);
-std::vector<double> sorted_values(std::span<const Sample> samples, double Sample::*field);
-
-// With fewer samples than this, a percentile is just the maximum.
-bool has_enough_samples(const ProbeFigures& probe, int percent);
 
 }  // namespace looplab::loadtests

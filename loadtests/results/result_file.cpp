@@ -5,6 +5,7 @@
 #include <boost/json/value.hpp>
 
 #include "loadtests/results/json_fields.h"
+#include "loadtests/results/samples.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -18,6 +19,10 @@ constexpr int kFormat = 2;
 
 std::span<const std::string_view> names_of(Failure /*any*/) { return kFailureNames; }
 std::span<const std::string_view> names_of(Restart /*any*/) { return kRestartNames; }
+std::span<const std::string_view> names_of(Recovery /*any*/) { return kRecoveryNames; }
+std::span<const std::string_view> names_of(Outcome /*any*/) { return kOutcomeNames; }
+
+void saved_as_pair(const Stall& stall);
 
 bool is_blank(const ProbeFigures& probe) { return probe.sent == 0; }
 
@@ -30,6 +35,12 @@ void fields(auto& io, Is<ProbeFigures> auto& probe) {
   io.derived("p99_has_enough_samples", has_enough_samples(probe, 99));
   io.optional("slower_than_1s", probe.slower_than_1s);
   io.optional("on_new_connections", probe.on_new_connections);
+  io.sparse("late_p99_ms", probe.late_p99_ms);
+  io.sparse("late_max_ms", probe.late_max_ms);
+  io.sparse("failures", probe.failures);
+  io.sparse("down_at_ms", probe.down_at_ms);
+  io.sparse("stalls", probe.stalls);
+  io.sparse("percentiles", probe.percentiles);
   io.sparse("samples", probe.samples);
 }
 
@@ -58,6 +69,7 @@ void fields(auto& io, Is<LoadFigures> auto& load) {
   io.optional("statuses", load.statuses);
   io.sparse("failures", load.failures);
   io.sparse("failed_by_route", load.failed_by_route);
+  io.sparse("sent_again", load.sent_again);
   io.sparse("rate", load.rate);
   io.sparse("connections", load.connections);
   io.sparse("accepted_before_start", load.accepted_before_start);
@@ -92,10 +104,15 @@ void fields(auto& io, Is<FirstRequest> auto& first) {
   io.required("route", first.route);
   io.required("latency_ms", first.latency_ms);
   io.sparse("problem", first.problem);
+  io.sparse("recovery", first.recovery);
   io.sparse("health", first.health);
 }
 
 void figure_fields(auto& io, auto& figures) {
+  io.sparse("began_s", figures.began_s);
+  io.sparse("duration_s", figures.duration_s);
+  io.sparse("recovery", figures.recovery);
+  io.sparse("machine_busy", figures.machine_busy);
   io.optional("load", figures.load);
   io.required("health", figures.health);
   io.sparse("fresh", figures.fresh);
@@ -108,17 +125,29 @@ void fields(auto& io, Is<Run> auto& run) {
   io.required("name", run.name);
   io.optional("url", run.url);
   io.sparse("health_url", run.health_url);
+  io.sparse("doubt_about_check", run.doubt_about_check);
   io.sparse("liveness", run.liveness);
   io.sparse("safe_rate", run.safe_rate);
   io.sparse("curve", run.curve);
   figure_fields(io, run);
   io.optional("rounds", run.rounds);
+  io.sparse("retests", run.retests);
+}
+
+void fields(auto& io, Is<Verdict> auto& verdict) {
+  io.required("outcome", verdict.outcome);
+  io.required("headline", verdict.headline);
+  io.required("culprit", verdict.culprit);
+  io.optional("findings", verdict.findings);
+  io.optional("notes", verdict.notes);
 }
 
 void fields(auto& io, Is<Result> auto& result) {
   io.derived("format", kFormat);
+  io.optional("verdict", result.verdict);
   io.optional("measured_at", result.measured_at);
   io.optional("stopped_early", result.stopped_early);
+  io.sparse("server_ending", result.server_ending);
   io.optional("settings", result.settings);
   io.optional("machine", result.machine);
   io.sparse("budget_ms", result.budget_ms);
@@ -129,7 +158,7 @@ void fields(auto& io, Is<Result> auto& result) {
 
 namespace {
 
-void check_format(const json::value& document) {
+std::int64_t format_of(const json::value& document) {
   const json::value* format =
       document.is_object() ? document.get_object().if_contains("format") : nullptr;
   if (!format || !format->is_int64() || format->get_int64() < 1) {
@@ -141,6 +170,32 @@ void check_format(const json::value& document) {
                     "format {}; upgrade looplab",
                     format->get_int64(), kFormat)};
   }
+  return format->get_int64();
+}
+
+// Format 1 left to its samples and statuses what later ones spell out.
+void add_what_format_1_lacks(Run& run) {
+  for (ProbeFigures* probe : {&run.health, &run.fresh}) {
+    const ProbeFigures derived = summarise(probe->samples, 0);
+    probe->failures = derived.failures;
+    probe->percentiles = derived.percentiles;
+  }
+  std::span<const Sample> rest = run.health.samples;
+  for (Figures& round : run.rounds) {
+    const auto own = rest.first(std::min<std::size_t>(round.health.sent, rest.size()));
+    rest = rest.subspan(own.size());
+    if (own.empty()) break;
+    round.duration_s = static_cast<double>(own.size()) / 100;
+    round.health.stalls = find_stalls(own);
+    for (Stall& stall : round.health.stalls)
+      stall.at_ms = std::max(stall.at_ms - own.front().at_ms, 0.0);
+  }
+  for (const auto& [status, count] : run.load.statuses) {
+    if (!status.starts_with('2') && status != "304") run.load.failures["status " + status] = count;
+  }
+  // Its fresh probes waited for as long as it took, where the kubelet gives up after a second.
+  if (run.fresh.slower_than_1s > 0)
+    run.fresh.failures[std::string{name_of(Failure::timed_out)}] = run.fresh.slower_than_1s;
 }
 
 }  // namespace
@@ -155,9 +210,10 @@ Result result_from_json(std::string_view text) {
     throw std::runtime_error{
         fmt::format("the result file is truncated or damaged: {}", error.what())};
   }
-  check_format(document);
+  const std::int64_t format = format_of(document);
   Result result;
   JsonReader::read(document, "", result);
+  if (format == 1) std::ranges::for_each(result.runs, add_what_format_1_lacks);
   return result;
 }
 

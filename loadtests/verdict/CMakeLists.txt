@@ -1,1 +1,5 @@
-looplab_layer(verdict SOURCES comparable.cpp comparison.cpp judgement.cpp liveness.cpp USES results)
+looplab_layer(verdict
+              SOURCES blame.cpp change.cpp comparable.cpp comparable_wrk.cpp comparison.cpp
+                      comparison_verdict.cpp demo_verdict.cpp doubts.cpp findings.cpp harm.cpp
+                      liveness.cpp verdict.cpp
+              USES results)

@@ -7,8 +7,12 @@
 
 #include "common/text.h"
 #include "loadtests/results/result_file.h"
-#include "loadtests/results/wrk_output.h"
-#include "loadtests/verdict/judgement.h"
+#include "loadtests/results/samples.h"
+#include "loadtests/verdict/blame.h"
+#include "loadtests/verdict/doubts.h"
+#include "loadtests/verdict/findings.h"
+#include "loadtests/verdict/harm.h"
+#include "loadtests/verdict/liveness.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -16,106 +20,122 @@ namespace {
 // Any fewer, and their median is too unsteady to judge.
 constexpr std::uint64_t kFewestFreshProbes = 5;
 
-// Adds one round's value to the metric of that name.
-Metric& add(ComparableRun& run, const char* name, Unit unit, double value) {
-  auto metric = std::ranges::find(run.metrics, name, &Metric::name);
-  if (metric == run.metrics.end()) metric = run.metrics.insert(metric, {name, unit});
-  metric->rounds.push_back(value);
-  return *metric;
+double percent_of(std::uint64_t part, std::uint64_t whole) {
+  return whole > 0 ? 100 * static_cast<double>(part) / static_cast<double>(whole) : 0;
 }
-
-double percent_of(double part, double whole) { return whole > 0 ? 100 * part / whole : 0; }
 
 void add_round(ComparableRun& run, const Figures& round) {
-  add(run, "health p50", Unit::ms, round.health.p50_ms);
-  add(run, "health p99", Unit::ms, round.health.p99_ms).too_few_samples =
-      !has_enough_samples(round.health, 99);
-  if (round.fresh.sent >= kFewestFreshProbes) add(run, "fresh p50", Unit::ms, round.fresh.p50_ms);
-  if (round.ready.sent > 0) add(run, "ready p50", Unit::ms, round.ready.p50_ms);
-  add(run, "failed probes", Unit::count, static_cast<double>(round.failed_probes()));
-  if (run.name == kIdleRun) return;
-  const auto failed = static_cast<double>(round.load.failed);
-  add(run, "ok per second", Unit::per_second, round.load.ok_per_s);
-  add(run, "failed load", Unit::percent,
-      percent_of(failed, failed + static_cast<double>(round.load.ok)));
+  Metric& p99 = run.add("health p99", Unit::ms, round.health.p99_ms);
+  p99.is_key = p99.is_tail = true;
+  p99.too_few_samples = !has_enough_samples(round.health, 99);
+  run.add("health p50", Unit::ms, round.health.p50_ms).is_key = true;
+  run.add("failed probes", Unit::count, static_cast<double>(round.failed_probes())).is_key = true;
+  run.machine_busy = std::max(run.machine_busy, round.machine_busy.value_or(0));
+  if (run.is_idle) return;
+
+  if (round.fresh.sent >= kFewestFreshProbes) run.add("fresh p50", Unit::ms, round.fresh.p50_ms);
+  if (round.ready.sent > 0) run.add("ready p50", Unit::ms, round.ready.p50_ms);
+  if (run.name == kOutsideLoadRun) return;
+  run.add("ok per second", Unit::per_second, round.load.ok_per_s);
+  if (round.load.p50_ms) run.add("load p50", Unit::ms, round.load.p50_ms);
+  run.add("failed load", Unit::percent,
+          percent_of(round.load.failed, round.load.failed + round.load.ok));
 }
 
-// Points evenly spaced on an axis where 90%, 99% and 99.9% are equally far apart.
-std::vector<std::pair<double, double>> percentile_curve(const std::vector<Sample>& samples) {
-  const std::vector<double> latencies = sorted_values(samples, &Sample::latency_ms);
-  std::vector<std::pair<double, double>> curve;
-  for (int step = 1; std::pow(10, step / 20.0) <= static_cast<double>(samples.size()); ++step) {
-    const double percent = 100 - 100 / std::pow(10, step / 20.0);
-    curve.emplace_back(percent, percentile(latencies, percent));
+// Format 1 has no liveness, and its fresh probes never gave up.
+std::optional<Restart> restart_of(const Run& run) {
+  if (run.liveness) return run.liveness->restart;
+  if (run.fresh.samples.empty()) return std::nullopt;
+  Figures timed{.fresh = run.fresh};
+  for (Sample& sample : timed.fresh.samples) {
+    if (sample.latency_ms > 1000 * LivenessProbe{}.timeout_s) sample = {sample.at_ms, 1000};
   }
-  return curve;
+  return judge_liveness(timed, {}).restart;
 }
 
-void add_round(ComparableRun& run, const WrkOutput& wrk) {
-  add(run, "latency mean", Unit::ms, wrk.mean_ms);
-  if (wrk.percentiles_ms.contains(50)) add(run, "latency p50", Unit::ms, wrk.percentiles_ms.at(50));
-  if (wrk.percentiles_ms.contains(99)) {
-    run.p99_ms = wrk.percentiles_ms.at(99);
-    add(run, "latency p99", Unit::ms, run.p99_ms).too_few_samples = wrk.requests < 100;
+void add_metrics(ComparableRun& comparable, const Result& result, const Run& run) {
+  // Each side's other figures are from its own safe rate, and so say nothing about the other's.
+  if (run.safe_rate) {
+    comparable.add("safe rate", Unit::per_second, run.safe_rate).is_key = true;
+    return;
   }
-  // wrk's Requests/sec counts a quick 503 as throughput.
-  run.ok_per_s = wrk.requests_per_s * std::max(0.0, 1 - wrk.bad_statuses / wrk.requests);
-  const double failed =
-      percent_of(wrk.bad_statuses + wrk.socket_errors, wrk.requests + wrk.socket_errors);
-  add(run, "ok per second", Unit::per_second, run.ok_per_s);
-  add(run, "failed load", Unit::percent, failed);
-  add(run, "timeouts", Unit::count, wrk.timeouts);
-  if (failed > 50) run.invalid = fmt::format("{:.0f}% of the requests failed", failed);
-  if (wrk.timeouts > 0) run.hides_slow_replies = true;
-  run.percentiles_ms.assign(wrk.percentiles_ms.begin(), wrk.percentiles_ms.end());
+  if (run.rounds.size() <= 1) add_round(comparable, run.rounds.empty() ? run : run.rounds.front());
+  if (run.rounds.size() > 1) {
+    for (const Figures& round : run.rounds) add_round(comparable, round);
+    // One frozen round among calm ones only widens an interval, but it shows here.
+    Metric& overall = comparable.add("p99 overall", Unit::ms, run.health.p99_ms);
+    overall.is_key = overall.is_tail = true;
+  }
+  const auto first = std::ranges::find(result.first_requests, run.name, &FirstRequest::route);
+  if (first != result.first_requests.end()) {
+    Metric& wait = comparable.add("first-use stall", Unit::ms, first->health.max_ms);
+    wait.is_key = wait.is_tail = true;
+  }
 }
 
-// Outputs for the same path are rounds of one run.
-Comparable comparable_from(const std::vector<WrkOutput>& outputs) {
-  Comparable side{.is_plain_wrk = true};
-  for (const WrkOutput& wrk : outputs) {
-    const std::string name = wrk.path.empty() ? "wrk" : wrk.path;
-    auto run = std::ranges::find(side.runs, name, &ComparableRun::name);
-    if (run == side.runs.end()) run = side.runs.insert(run, {name});
-    add_round(*run, wrk);
-    const Facts settings = {
-        {"duration", wrk.duration}, {"threads", wrk.threads}, {"connections", wrk.connections}};
-    if (side.settings.empty()) side.settings = settings;
-    if (side.settings != settings)
-      side.notes.push_back(name + ": its outputs differ in -d, -t or -c");
-    if (wrk.timeouts == 0) continue;
-    side.notes.push_back(fmt::format(
-        "{}: {} timeouts were left out of wrk's latency figures, so the real tail is worse", name,
-        wrk.timeouts));
+ComparableRun comparable_run(const Result& result, const Run& run) {
+  const Run* idle = idle_run_for(result, run);
+  const Blame blame = blame_of(result, run);
+  const std::size_t stalls = count_harmful_stalls(run, run.health.p99_ms);
+  ComparableRun comparable{
+      .name = run.name,
+      .is_idle = run.is_idle(),
+      .idle_name = idle ? idle->name : "",
+      .restart = restart_of(run),
+      .invalid = doubt_about_probes(run, harm_threshold_ms(result)),
+      .harm_may_be_chance = !is_culprit(blame) && stalls > 0 &&
+                            (stalls < kTooManyStallsForChance || !run.retests.empty()),
+      .stalls_on_first_use = blame == Blame::first_use,
+      .samples = run.health.samples,
+      .percentiles = run.health.percentiles,
+      .curve = run.curve,
+      .p99_ms = run.health.p99_ms,
+      .ok_per_s = run.load.ok_per_s,
+  };
+  if (!comparable.invalid && (comparable.invalid = doubt_about_load(run))) {
+    comparable.was_overloaded = was_only_overloaded(run.load) && is_culprit(blame);
   }
-  return side;
+  double end_ms = 0;
+  for (const Figures& round : run.rounds)
+    comparable.round_ends_ms.push_back(end_ms += 1000 * round.duration_s);
+  add_metrics(comparable, result, run);
+  return comparable;
+}
+
+std::string server_of(const Result& result) {
+  for (const Run& run : result.runs) {
+    const std::string& url = run.url.empty() ? run.health_url : run.url;
+    if (url.starts_with("http")) return url.substr(0, url.find('/', sizeof "https://"));
+  }
+  return "";
 }
 
 }  // namespace
 
+Metric& ComparableRun::add(const char* metric, Unit unit, std::optional<double> value) {
+  auto found = std::ranges::find(metrics, metric, &Metric::name);
+  if (found == metrics.end()) found = metrics.insert(found, {metric, unit});
+  if (value) found->rounds.push_back(*value);
+  return *found;
+}
+
+const ComparableRun* Comparable::find(std::string_view name) const {
+  const auto run = std::ranges::find(runs, name, &ComparableRun::name);
+  return run == runs.end() ? nullptr : &*run;
+}
+
 Comparable comparable_from(const Result& result) {
-  Comparable side{.settings = result.settings, .machine = result.machine};
-  side.is_incomplete = !result.stopped_early.empty();
-  if (side.is_incomplete) side.notes.push_back("the runs stopped early: " + result.stopped_early);
-  for (const Run& run : result.runs) {
-    ComparableRun& comparable = side.runs.emplace_back(ComparableRun{
-        .name = run.name,
-        .invalid = why_invalid(run),
-        .samples = run.health.samples,
-        .percentiles_ms = percentile_curve(run.health.samples),
-        .p99_ms = run.health.p99_ms,
-        .ok_per_s = run.load.ok_per_s,
-    });
-    if (run.rounds.size() > 1) {
-      for (const Figures& round : run.rounds) add_round(comparable, round);
-      // One frozen round among calm ones only widens an interval, but it shows here.
-      add(comparable, "p99 overall", Unit::ms, run.health.p99_ms);
-    } else {
-      add_round(comparable, run);
-    }
-    for (const std::string& caution : cautions(run))
-      side.notes.push_back(run.name + ": " + caution);
+  Comparable side{.server = server_of(result),
+                  .date = result.measured_at,
+                  .settings = result.settings,
+                  .machine = result.machine};
+  if (!result.stopped_early.empty()) side.invalid = "it stopped early: " + result.stopped_early;
+  for (const FirstRequest& first : result.first_requests) {
+    if (!first.problem.empty()) side.invalid = fmt::format("on {}, {}", first.route, first.problem);
   }
+  if (const auto outage = describe_outage(result))
+    side.invalid = outage->substr(0, outage->size() - 1);
+  for (const Run& run : result.runs) side.runs.push_back(comparable_run(result, run));
   return side;
 }
 
@@ -124,6 +144,14 @@ Comparable comparable_from_text(std::string_view text) {
   if (content.empty()) throw std::runtime_error{"the file is empty"};
   if (content.starts_with('{')) return comparable_from(result_from_json(text));
   return comparable_from(parse_wrk_output(text));
+}
+
+double geometric_mean(const std::vector<double>& values) {
+  constexpr double kInsteadOfZero = 1e-6;
+  if (values.size() == 1) return values.front();
+  double sum = 0;
+  for (const double value : values) sum += std::log(std::max(value, kInsteadOfZero));
+  return std::exp(sum / static_cast<double>(values.size()));
 }
 
 }  // namespace looplab::loadtests

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "loadtests/results/result.h"
+#include "loadtests/results/wrk_output.h"
 
 // Result files and plain wrk output, brought to one shape for comparing and charting.
 
@@ -15,25 +16,45 @@ enum class Unit { ms, per_second, percent, count };
 struct Metric {
   std::string name;
   Unit unit;
-  std::vector<double> rounds;
+  std::vector<double> rounds;  // none if it is unknown
+  bool is_key = false;         // it answers "did my fix work?"; the others are side effects
+  bool is_tail = false;        // a few samples decide it
   bool too_few_samples = false;
 };
 
 struct ComparableRun {
+  // Adds one round's value to the metric of that name, or marks it unknown.
+  Metric& add(const char* metric, Unit unit, std::optional<double> value);
+
   std::string name;
+  bool is_idle = false;
+  std::string idle_name;  // of its control
   std::vector<Metric> metrics;
+  std::optional<Restart> restart;
+
   std::optional<std::string> invalid;  // why
+  bool was_overloaded = false;         // and invalid only for that, so its harm is real
   bool hides_slow_replies = false;
+  bool harm_may_be_chance = false;
+  bool stalls_on_first_use = false;
+  double machine_busy = 0;
 
   std::vector<Sample> samples;
-  std::vector<std::pair<double, double>> percentiles_ms;
+  std::vector<double> round_ends_ms;
+  Percentiles percentiles;
+  std::vector<Trial> curve;
   double p99_ms = 0;
   double ok_per_s = 0;
 };
 
 struct Comparable {
+  const ComparableRun* find(std::string_view name) const;
+
+  std::string file;
+  std::string server;
+  std::string date;
   bool is_plain_wrk = false;
-  bool is_incomplete = false;
+  std::optional<std::string> invalid;  // as a whole
   Facts settings;
   Facts machine;
   std::vector<std::string> notes;
@@ -41,8 +62,11 @@ struct Comparable {
 };
 
 Comparable comparable_from(const Result& result);
+Comparable comparable_from(const std::vector<WrkOutput>& outputs);
 
 // Takes the text of a result file or of wrk's output. Throws with the cause if it is neither.
 Comparable comparable_from_text(std::string_view text);
+
+double geometric_mean(const std::vector<double>& values);
 
 }  // namespace looplab::loadtests

@@ -1,35 +1,27 @@
 #pragma once
 
-#include "loadtests/verdict/comparable.h"
+#include "loadtests/verdict/change.h"
 
 namespace looplab::loadtests {
 
-enum class Verdict { better, worse, within_noise, unknown };
+enum class Answer { unproven, no_change, not_fixed, improved, regression };
 
-struct Change {
-  std::string run;
-  std::string metric;
-  Unit unit;
-  double before;  // the mean over rounds: geometric, except for failures
-  double after;
-  std::optional<std::pair<double, double>> interval;  // 95%, for after / before
-  bool too_few_samples = false;
-  Verdict verdict = Verdict::within_noise;
-};
-
+// "Did my fix work?" Every form of the report, and the exit status, only renders this.
 struct Comparison {
-  std::size_t count(Verdict verdict) const;
-
   Comparable before;
   Comparable after;
   std::vector<Change> changes;
+  std::vector<std::string> confounders;  // what else differed, that could explain a change
+
+  Answer answer = Answer::unproven;
+  std::string headline;
+  std::vector<std::string> findings;
   std::vector<std::string> notes;
-  bool is_conclusive = false;  // some load can be judged, and none in `after` is invalid
 };
 
 Comparison compare(Comparable before, Comparable after);
 
-// One metric's change, by the rules in docs/comparing.md.
-Change judge(const Metric& before, const Metric& after);
+// The last step of that: from the changes to the answer, the headline and the findings.
+void conclude(Comparison& comparison);
 
 }  // namespace looplab::loadtests

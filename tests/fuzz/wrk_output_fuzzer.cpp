@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   const Comparison comparison = compare(side, side);
-  require(comparison.count(Verdict::worse) + comparison.count(Verdict::better) == 0);
-  require(!to_text(comparison).empty() && !to_markdown(comparison).empty());
+  require(comparison.answer != Answer::improved && comparison.answer != Answer::regression);
+  require(!comparison_report(comparison).to_text().empty());
   return 0;
 }

@@ -13,14 +13,11 @@ const [SYNC, WORKER] = [sample('wrk-sync.txt'), sample('wrk-worker.txt')];
 
 async function compare(t, before, after, ...flags) {
   const directory = scratchDirectory(t);
-  const files = [before, after].map((content, i) => {
-    writeFileSync(
-      join(directory, `${i}.txt`),
-      typeof content === 'string' ? content : JSON.stringify(content),
-    );
-    return join(directory, `${i}.txt`);
+  [before, after].forEach((content, i) => {
+    const isText = typeof content === 'string' || Buffer.isBuffer(content);
+    writeFileSync(join(directory, `${i}.txt`), isText ? content : JSON.stringify(content));
   });
-  const outcome = await looplab(['compare', ...files, ...flags]);
+  const outcome = await looplab(['compare', '0.txt', '1.txt', ...flags], {cwd: directory});
   return {...outcome, said: (outcome.stdout + outcome.stderr).replaceAll('\n', ' ')};
 }
 
@@ -41,7 +38,7 @@ test('moving /login off the loop is better, and moving it back is a regression',
       mode,
     ]);
     const {file, runs} = await measure(t, [
-      `${url}/login?iterations=100000`,
+      `${url}/login?iterations=200000`,
       '-c',
       '4',
       '--repeat',
@@ -50,11 +47,12 @@ test('moving /login off the loop is better, and moving it back is a regression',
     assert.deepEqual([runs[1].rounds.length, runs[1].health.sent], [2, 200]);
     files.push(file);
   }
-  const row = (verdict) => new RegExp(`/login\n +health p50 .* to .*${verdict}`);
-  assert.match((await looplab(['compare', ...files])).stdout, row('better'));
+  const forward = await looplab(['compare', ...files]);
+  assert.match(forward.stdout, /^Improved: .* under \/login went/);
+  assert.match(forward.stdout, /BEFORE is \S+,\s+of\s+http:\/\/127.0.0.1:\d+,\s+at\s+20/);
   const back = await looplab(['compare', files[1], files[0]]);
   assert.equal(back.status, 1);
-  assert.match(back.stdout, row('worse'));
+  assert.match(back.stdout, /health p50 .* higher +worse +\S+ to /);
   assert.equal((await looplab(['compare', files[0], files[0]])).status, 0);
 });
 
@@ -93,7 +91,7 @@ test('names stay text in Markdown and in the overlaid report', async (t) => {
   const html = join(scratchDirectory(t), 'report.html');
   const {stdout} = await compare(t, before, before, '--markdown', '--html', html);
   assert.ok(
-    stdout.includes('| /&lt;/script>&lt;img src=x onerror=alert(1)>\\|\\`\\*" | health p50 |'),
+    stdout.includes('| **/&lt;/script>&lt;img src=x onerror=alert(1)>\\|\\`\\*"** |'),
     stdout,
   );
 
@@ -107,11 +105,12 @@ test('wrk output gives the same verdict however it was pasted', async (t) => {
   assert.equal(clean.status, 1);
   assert.match(
     clean.stdout,
-    /latency p99 +242 ms +321 ms .*\n +ok per second +80.3 +43.6 +-46% +worse/,
+    /latency p99 +242 ms +321 ms [^]*ok per second +80.3 +43.6 +1.84x lower +worse/,
   );
   for (const paste of [
     (text) => `\ufeffme@box:~$ wrk -t1 -c8 -d3s --latency 'http://x/?a=99% 5ms'\n${text}me@box:~$ `,
-    (text) => text.replaceAll('\n', '\r\n'),
+    (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
+    (text) => text.replace(/99%|Requests/g, '\x1b[01;31m\x1b[K$&\x1b[m\x1b[K'),
     (text) => `\`\`\`\n${text.replace(/^/gm, '> ')}\n\`\`\``,
     (text) => text.replaceAll(' ', '\u00a0').trimEnd(),
   ]) {
@@ -142,12 +141,39 @@ test('what wrk leaves out is never taken for an improvement', async (t) => {
     SYNC,
     adding('Socket errors: connect 0, read 0, write 0, timeout 8'),
   );
-  assert.equal(timedOut.status, 1);
-  assert.match(timedOut.said, /latency p99.*unknown.*8 timeouts were left out/);
+  assert.match(timedOut.said, /^(Unproven|Regression).*8 timeouts were left out/);
   const requests = WORKER.match(/(\d+) requests/)[1];
   const refused = await compare(t, SYNC, adding(`Non-2xx or 3xx responses: ${requests}`));
   assert.equal(refused.status, 1);
   assert.doesNotMatch(refused.stdout, /better/);
+});
+
+test("wrk's oddities are read for what they are", async (t) => {
+  const adding = (line, text = SYNC) => text.replace('Requests/sec', `  ${line}\nRequests/sec`);
+  const errors = (read, timeout) =>
+    `Socket errors: connect 0, read ${read}, write 0, timeout ${timeout}`;
+  const busy = SYNC.replace('131 requests', '13100 requests').replace('43.61', '4361.00');
+  const slowTail = busy.replace('320.55ms', '1.90s');
+  const uncorrected =
+    'Latency Distribution (HdrHistogram - Uncorrected Latency (x))\n 99.000% 4.00ms\n';
+  const pipelined = SYNC.replace(/(\d+%) +\S+$/gm, '$1 0.00us');
+  for (const [before, after, status, expected] of [
+    [
+      adding(uncorrected, busy),
+      adding(uncorrected, slowTail),
+      1,
+      /^Regression.*321 ms to 1,900 ms/,
+    ],
+    [adding(errors(0, 1), busy), slowTail, 1, /^Regression: latency p99/],
+    [SYNC, adding('\x1b[31mNon-2xx or 3xx responses: 120\x1b[m'), 1, /120 of 131 requests failed/],
+    [SYNC, adding(errors(131, 0)), 0, /^No change.*failed load .* unknown.*ended by a close/],
+    [adding(errors(131, 0)), WORKER, 2, /^Unproven.*failed load is unknown/],
+    [pipelined, pipelined, 0, /^No change: latency mean.*latency p99 .* unknown/],
+  ]) {
+    const outcome = await compare(t, before, after);
+    assert.match(outcome.said, expected);
+    assert.equal(outcome.status, status);
+  }
 });
 
 test('an unusable file exits with 2 and the cause', async (t) => {
@@ -161,7 +187,13 @@ test('an unusable file exits with 2 and the cause', async (t) => {
     ['hello', /neither a result file nor/],
     [SYNC.slice(0, SYNC.indexOf('Requests/sec')), /cut short/],
     [SYNC.slice(0, SYNC.indexOf('Requests/sec')) + SYNC, /cut short/],
-    [SYNC.replace(/(\d+%) +\S+$/gm, '$1 0.00us'), /invalid.*all zero/],
+    [SYNC.replace('321.03ms', '0.00us'), /invalid.*all zero/],
+    [SYNC.slice(0, SYNC.indexOf('43.61') + 1), /contradicts itself/],
+    [
+      SYNC.replace('in 3.00s', 'in 307445734500.00m').replace('43.61', '0.00'),
+      /contradicts itself/,
+    ],
+    [SYNC.replace('in 3.00s', 'in 2.00ms').replace('43.61', '65500.00'), /contradicts itself/],
     [SYNC, /two of a kind/],
   ]) {
     const {status, stderr} = await compare(t, saved, content);

@@ -4,30 +4,32 @@
 
 #include <random>
 
+#include "tests/loadtests/made_up.h"
+
 namespace looplab::loadtests {
 namespace {
 
 Change change(Unit unit, std::vector<double> before, std::vector<double> after) {
-  return judge({"metric", unit, std::move(before)}, {"metric", unit, std::move(after)});
+  return judge_change({"metric", unit, std::move(before)}, {"metric", unit, std::move(after)});
 }
 
 TEST(Judge, WithOneRoundOnlyALargeChangeCounts) {
-  EXPECT_EQ(change(Unit::ms, {100}, {150}).verdict, Verdict::within_noise);
-  EXPECT_EQ(change(Unit::ms, {0.3}, {3}).verdict, Verdict::within_noise);
-  EXPECT_EQ(change(Unit::ms, {3}, {300}).verdict, Verdict::worse);
-  EXPECT_EQ(change(Unit::ms, {300}, {3}).verdict, Verdict::better);
-  EXPECT_EQ(change(Unit::per_second, {100}, {85}).verdict, Verdict::within_noise);
-  EXPECT_EQ(change(Unit::per_second, {100}, {50}).verdict, Verdict::worse);
-  EXPECT_EQ(change(Unit::per_second, {100}, {0}).verdict, Verdict::worse);
-  EXPECT_EQ(change(Unit::count, {0}, {1}).verdict, Verdict::worse);
-  EXPECT_EQ(change(Unit::count, {0}, {0}).verdict, Verdict::within_noise);
+  EXPECT_EQ(change(Unit::ms, {100}, {150}).direction, Direction::within_noise);
+  EXPECT_EQ(change(Unit::ms, {0.3}, {3}).direction, Direction::within_noise);
+  EXPECT_EQ(change(Unit::ms, {3}, {300}).direction, Direction::worse);
+  EXPECT_EQ(change(Unit::ms, {300}, {3}).direction, Direction::better);
+  EXPECT_EQ(change(Unit::per_second, {100}, {85}).direction, Direction::within_noise);
+  EXPECT_EQ(change(Unit::per_second, {100}, {50}).direction, Direction::worse);
+  EXPECT_EQ(change(Unit::per_second, {100}, {0}).direction, Direction::worse);
+  EXPECT_EQ(change(Unit::count, {0}, {3}).direction, Direction::worse);
+  EXPECT_EQ(change(Unit::count, {0}, {0}).direction, Direction::within_noise);
 }
 
 TEST(Judge, SteadyRoundsConfirmASmallerChangeAndNoisyOnesDoNot) {
-  EXPECT_EQ(change(Unit::ms, {100, 101, 99}, {150, 149, 152}).verdict, Verdict::worse);
-  EXPECT_EQ(change(Unit::ms, {100, 20, 400}, {150, 900, 160}).verdict, Verdict::within_noise);
-  EXPECT_EQ(change(Unit::per_second, {100, 101, 99}, {85, 86, 84}).verdict, Verdict::worse);
-  EXPECT_EQ(change(Unit::per_second, {100, 100}, {97, 97}).verdict, Verdict::within_noise);
+  EXPECT_EQ(change(Unit::ms, {100, 101, 99}, {150, 149, 152}).direction, Direction::worse);
+  EXPECT_EQ(change(Unit::ms, {100, 20, 400}, {150, 900, 160}).direction, Direction::within_noise);
+  EXPECT_EQ(change(Unit::per_second, {100, 101, 99}, {85, 86, 84}).direction, Direction::worse);
+  EXPECT_EQ(change(Unit::per_second, {100, 100}, {97, 97}).direction, Direction::within_noise);
 }
 
 TEST(Judge, TheIntervalHoldsTheTrueRatioAboutNineteenTimesInTwenty) {
@@ -42,7 +44,82 @@ TEST(Judge, TheIntervalHoldsTheTrueRatioAboutNineteenTimesInTwenty) {
     const auto [low, high] = *change(Unit::ms, before, after).interval;
     if (low <= 2 && 2 <= high) ++held;
   }
-  EXPECT_NEAR(held / 2000.0, 0.955, 0.02);
+  EXPECT_NEAR(held / 2000.0, 0.95, 0.02);
+}
+
+TEST(Judge, EveryChangeIsWordedOneWay) {
+  EXPECT_EQ(describe_ratio(960, 10), "96x lower");
+  EXPECT_EQ(describe_ratio(10, 960), "96x higher");
+  EXPECT_EQ(describe_ratio(100, 47), "2.1x lower");
+  EXPECT_EQ(describe_ratio(100, 105), "1.05x higher");
+  EXPECT_EQ(describe_ratio(3, 0), "lower");
+}
+
+// A route that stalls for `stall_ms` in every second, or never.
+Result side_with(double stall_ms, Restart restart = Restart::no) {
+  std::vector<Stall> stalls;
+  for (int i = 0; i < 5 && stall_ms > 0; ++i) stalls.push_back({1000.0 * i, stall_ms});
+  Result result;
+  result.run_named(kIdleRun).add_round(round_with({}));
+  result.run_named("/login").add_round(loaded(round_with(stalls)));
+  result.run_named("/other").add_round(loaded(round_with({})));
+  result.runs[1].liveness = Liveness{restart};
+  return result;
+}
+
+Comparison compared(const Result& before, const Result& after) {
+  return compare(comparable_from(before), comparable_from(after));
+}
+
+TEST(Compare, LeadsWithHealthThenTheRestartVerdictThenSideEffects) {
+  Result after = side_with(0);
+  after.runs[2].rounds[0].load.ok_per_s = 40;
+  const Comparison comparison = compared(side_with(900, Restart::if_sustained), after);
+  EXPECT_EQ(comparison.headline, "Improved: health p99 under /login went from 891 ms to 1.00 ms.");
+  EXPECT_EQ(comparison.findings.at(0), "Under /login, Kubernetes would no longer restart the pod.");
+  EXPECT_EQ(comparison.findings.at(1),
+            "Side effects: ok per second under /other went from 100 to 40.0 (worse).");
+}
+
+TEST(Compare, APodThatWouldStillRestartIsNotFixed) {
+  EXPECT_EQ(compared(side_with(900, Restart::yes), side_with(200, Restart::yes)).answer,
+            Answer::not_fixed);
+}
+
+TEST(Compare, IdleIsOnlyTheControl) {
+  Result before = side_with(900);
+  before.runs[0] = {{}, kIdleRun};
+  before.runs[0].add_round(round_with({{1000, 800}}));
+  EXPECT_EQ(compared(before, side_with(900)).answer, Answer::no_change);
+  EXPECT_EQ(compared(before, side_with(300)).answer, Answer::unproven);
+}
+
+TEST(Compare, ABusyMachineLeavesOnlyWhatItCannotExplain) {
+  Result before = side_with(450);
+  before.runs[0].rounds[0].machine_busy = 0.5;
+  EXPECT_EQ(compared(before, side_with(200)).answer, Answer::unproven);
+  EXPECT_EQ(compared(before, side_with(0)).answer, Answer::improved);
+}
+
+TEST(Compare, NothingImprovesByDoingLessOrByChance) {
+  const std::vector<std::function<void(Result & before, Result & after)>> tricks = {
+      [](Result&, Result& after) { after.runs[1].load.add_failure("status 302", 400); },
+      [](Result& before, Result&) { before.runs[1].load.add_failure("status 500", 400); },
+      [](Result&, Result& after) { after.settings["rate"] = "1 a second"; },
+      [](Result&, Result& after) { after.settings["health path"] = "/ping"; },
+      [](Result&, Result& after) { after.stopped_early = "it was interrupted"; },
+      [](Result&, Result& after) { after.runs[1].doubt_about_check = "it is a cache"; },
+      [](Result& before, Result&) {
+        before.runs[1] = {{}, "/login"};
+        before.runs[1].add_round(loaded(round_with({{2000, 900}})));
+      },
+  };
+  for (const auto& trick : tricks) {
+    Result before = side_with(900);
+    Result after = side_with(0);
+    trick(before, after);
+    EXPECT_EQ(compared(before, after).answer, Answer::unproven) << compared(before, after).headline;
+  }
 }
 
 }  // namespace

@@ -24,14 +24,13 @@ curl -sSXDELETE -u 'me:pass:word' --url ${url}/d -H 'Accept:' -H 'X-Empty;' -e f
 curl ${url}/e -d a=1 -d @body.txt --data-binary @body.txt --data-urlencode 'q=a b&é~' --data-urlencode f@body.txt
 curl -G "${url}/f?a=1" -d b=2 --data-urlencode =c/d -o /dev/null -w '%{http_code}' | cat
 curl ${url}/g --json @body.txt --json '1' -H 'content-type: application/vnd+json' && curl -I ${url}/h
-curl -T body.txt ${url}/i -H @headers.txt --oauth2-bearer abc -H X-Twice:1 -H X-Twice:2
+curl -T body.txt ${url}/x/../i/ -e 'from;auto' -H @headers.txt --oauth2-bearer abc -H X-Twice:1 -H X-Twice:2
 curl -d '' ${url.replace('//', '//you:p%40ss@')}/j'?'"status"\=400 -g`;
 
 function comparable({method, url, headers, body}) {
   delete headers.expect; // curl's own way of sending an upload
   const agent = headers['user-agent'].replace(/^(curl|looplab)\/.*/, 'its own');
-  const accept = headers.accept ?? '*/*';
-  return {method, url: url.toLowerCase(), body, headers: {...headers, accept, 'user-agent': agent}};
+  return {method, url: url.toLowerCase(), body, headers: {...headers, 'user-agent': agent}};
 }
 
 test('each command sends what curl sends, however the file was saved', async (t) => {

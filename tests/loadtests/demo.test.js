@@ -68,6 +68,7 @@ for (const signal of ['SIGINT', 'SIGKILL']) {
       env: {...process.env, TMPDIR: temporary},
     });
     const {pid} = demo.child;
+    await until(() => demo.stderr.includes('[2/6]'));
     const children = await until(() => {
       const listed = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g);
       return listed?.length === 2 && listed;
@@ -75,6 +76,8 @@ for (const signal of ['SIGINT', 'SIGKILL']) {
     demo.child.kill(signal);
     assert.equal((await demo.ended).signal, signal);
     await until(() => children.every((child) => !existsSync(`/proc/${child}/exe`)));
-    assert.deepEqual([...readdirSync(out), ...readdirSync(temporary)], []);
+    assert.deepEqual(readdirSync(temporary), []);
+    assert.deepEqual(readdirSync(out), signal === 'SIGINT' ? ['report.html', 'result.json'] : []);
+    if (signal === 'SIGINT') assert.match(demo.stdout, /^UNPROVEN: .*interrupted[^]*\nidle /);
   });
 }

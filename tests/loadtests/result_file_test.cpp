@@ -28,36 +28,11 @@ TEST(ResultFile, FormatOneOpensWhole) {
   expect_to_hold(parse_json(to_json(result_from_json(saved))), parse_json(saved));
 }
 
-TEST(LatencyCounts, KeepsFourDigitsAtEveryScale) {
-  LatencyCounts counts;
-  counts.add(123us, 98);
-  counts.add(45'678us);
-  counts.add(9'876'543us);
-  EXPECT_EQ(counts.percentile_ms(50), 0.123);
-  EXPECT_EQ(counts.percentile_ms(99), 45.68);
-  EXPECT_EQ(counts.percentile_ms(100), 9877);
-}
-
 TEST(ResultFile, EveryTruncationIsRefused) {
   const std::string saved = read_whole_file(SAMPLES "/format-1.json");
   for (std::size_t size = 0; size < saved.size() - 1; size += 997) {
     EXPECT_THROW(result_from_json(saved.substr(0, size)), std::runtime_error) << size;
   }
-}
-
-TEST(Summary, UsesNearestRanksAndCountsFailuresWithTheirWaits) {
-  std::vector<Sample> samples;
-  for (int i = 200; i >= 1; --i) samples.push_back({.latency_ms = 10.0 * i, .status = 200});
-  samples[0].status = 0;
-  samples[1].status = 503;
-  const ProbeFigures figures = summarise(samples, 0);
-  EXPECT_EQ(figures.p50_ms, 1000);
-  EXPECT_EQ(figures.p99_ms, 1980);
-  EXPECT_EQ(figures.max_ms, 2000);
-  EXPECT_EQ(figures.failed, 2U);
-  EXPECT_EQ(figures.slower_than_1s, 100U);
-  EXPECT_TRUE(has_enough_samples({.sent = 100}, 99));
-  EXPECT_FALSE(has_enough_samples({.sent = 99}, 99));
 }
 
 }  // namespace

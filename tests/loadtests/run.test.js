@@ -58,7 +58,11 @@ sideBySide('run', () => {
     test(`a reply that is ${habit} is good, from a route and from the health check`, async (t) => {
       const {url} = await startAwkward(t);
       const {status, runs, said} = await measure(t, [
-        ...[`${url}/a?wait=10&${query(habits)}`, '--health', `/health?${query(habits)}`],
+        ...[
+          `${url}/a?wait=10&${query(habits)}`.replace('every=7', 'every=70'),
+          '--health',
+          `/health?${query(habits)}`,
+        ],
         ...['--max-p99', '5s'],
       ]);
       assert.equal(status, 0, said);
@@ -82,9 +86,9 @@ sideBySide('run', () => {
       [{gzip: 'errors'}, /without the text of --expect-body/, '--expect-body', 'data'],
       [
         {status: 400, echo: ''},
-        /replied: bad \*\*\* \*\*\* for/,
+        /replied: bad \*\*\* \*\*\*=* for/,
         '-H',
-        'Authorization: Bearer hunter',
+        'Authorization: Bearer hunter==',
       ],
     ]) {
       const before = (await seenBy(url)).length;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.h"
+#include "loadtests/report/report.h"
+#include "loadtests/results/result.h"
+
+namespace looplab::cli {
+
+struct OutputFile {
+  std::string path;  // none if it is empty
+  std::string content;
+};
+
+ExitStatus exit_status_of(loadtests::Outcome outcome);
+
+// Prints the report and writes the files. One that fails does not stop the others, but it turns a
+// status that was fine into 2.
+ExitStatus deliver(const loadtests::Report& report, bool as_markdown,
+                   const std::vector<OutputFile>& files, ExitStatus status);
+
+}  // namespace looplab::cli

@@ -1,0 +1,76 @@
+#include "loadtests/report/chart_data.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "common/json.h"
+
+namespace looplab::loadtests {
+namespace {
+
+std::string json_array(const auto& items, const auto& to_json) {
+  std::vector<std::string> texts;
+  for (const auto& item : items) texts.push_back(to_json(item));
+  return fmt::format("[{}]", fmt::join(texts, ","));
+}
+
+// The shape is described in charts.js.
+std::string series_json(const ComparableRun& run, std::string_view side) {
+  const auto sample = [](const Sample& each) {
+    return fmt::format("[{:.0f},{:.3f},{}]", each.at_ms, each.latency_ms, each.failed());
+  };
+  const auto point = [](const std::pair<double, double>& each) {
+    return fmt::format("[{:.4f},{:.3f}]", each.first, each.second);
+  };
+  const auto trial = [](const Trial& each) {
+    return fmt::format("[{},{},{}]", each.rate, each.health_p99_ms, each.problem.empty());
+  };
+  return fmt::format(
+      R"({{"name":{},"side":"{}","isIdle":{},"p99":{},"okPerSecond":{},"roundEnds":[{}],)"
+      R"("samples":{},"percentiles":{},"curve":{}}})",
+      json_string(run.name), side, run.is_idle, run.p99_ms, run.ok_per_s,
+      fmt::join(run.round_ends_ms, ","), json_array(run.samples, sample),
+      json_array(run.percentiles, point), json_array(run.curve, trial));
+}
+
+}  // namespace
+
+void add_charts(Report& report, const Comparable& side, const Comparable* before) {
+  const auto any_has = [&](const auto& holds) { return std::ranges::any_of(side.runs, holds); };
+  const std::string what = side.is_plain_wrk ? "Latency" : "Health latency";
+  std::vector<Section>& sections = report.sections;
+  const std::size_t sections_before = sections.size();
+  if (any_has([](const ComparableRun& run) { return !run.curve.empty(); })) {
+    sections.push_back(
+        {"Health against rate", "Each rate that was tried. A cross was not safe.", {}, "curves"});
+  }
+  if (any_has([](const ComparableRun& run) { return !run.samples.empty(); })) {
+    sections.push_back(
+        {"Health latency over time",
+         "Each probe at the moment it was due, or in a long run the slowest of each "
+         "stretch. All panels share one logarithmic scale. Teeth are stalls, a dashed "
+         "upright line starts a new round, and a red cross along the top is a probe that failed.",
+         {},
+         "timelines"});
+  }
+  if (any_has([](const ComparableRun& run) { return !run.percentiles.empty(); })) {
+    sections.push_back({what + " by percentile", "", {}, "percentiles"});
+  }
+  if (any_has([](const ComparableRun& run) { return run.ok_per_s > 0 && run.p99_ms > 0; })) {
+    sections.push_back(
+        {what + " against throughput", "Lower and further right is better.", {}, "throughput"});
+  }
+  if (sections.size() == sections_before) return;
+
+  std::vector<std::string> series;
+  if (before) {
+    for (const ComparableRun& run : before->runs) series.push_back(series_json(run, "before"));
+  }
+  for (const ComparableRun& run : side.runs)
+    series.push_back(series_json(run, before ? "after" : ""));
+  report.chart_data = fmt::format("[{}]", fmt::join(series, ",\n"));
+}
+
+}  // namespace looplab::loadtests

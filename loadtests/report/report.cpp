@@ -1,0 +1,96 @@
+#include "loadtests/report/report.h"
+
+#include <fmt/format.h>
+
+#include "common/text.h"
+#include "embedded/chart_js.h"
+#include "embedded/charts_js.h"
+#include "embedded/report_css.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr std::string_view kPage = R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>{css}</style>
+<noscript><style>.drawn {{ display: none; }}</style></noscript>
+</head>
+<body>
+<main>
+<header class="verdict {tone}">
+<h1>{headline}</h1>
+</header>
+{body}</main>
+<script type="application/json" id="series">{data}</script>
+<script>{chart_js}</script>
+<script type="module">{charts_js}</script>
+</body>
+</html>
+)";
+
+std::string html_list(std::string_view name, const std::vector<std::string>& sentences) {
+  if (sentences.empty()) return "";
+  std::string html = fmt::format("<ul class=\"{}\">\n", name);
+  for (const std::string& sentence : sentences) html += "<li>" + html_escaped(sentence) + "</li>\n";
+  return html + "</ul>\n";
+}
+
+std::string html_of(const Section& section) {
+  std::string html =
+      fmt::format("<section{}>\n<h2>{}</h2>\n", section.chart.empty() ? "" : " class=\"drawn\"",
+                  html_escaped(section.heading));
+  if (!section.text.empty()) html += "<p>" + html_escaped(section.text) + "</p>\n";
+  if (!section.chart.empty()) html += fmt::format("<div id=\"{}\"></div>\n", section.chart);
+  return html + section.table.to_html() + "</section>\n";
+}
+
+}  // namespace
+
+std::string Report::to_text() const {
+  std::string text = wrapped(printable(headline));
+  const auto add_paragraphs = [&text](const std::vector<std::string>& sentences) {
+    if (!sentences.empty()) text += '\n';
+    for (const std::string& sentence : sentences) text += wrapped(printable(sentence));
+  };
+  add_paragraphs(findings);
+  if (!table.rows.empty()) text += '\n' + table.to_text();
+  add_paragraphs(notes);
+  return text;
+}
+
+std::string Report::to_markdown() const {
+  std::string text = fmt::format("**{}**\n", markdown_escaped(headline));
+  const auto add_list = [&text](const std::vector<std::string>& sentences) {
+    if (!sentences.empty()) text += '\n';
+    for (const std::string& sentence : sentences) text += "- " + markdown_escaped(sentence) + '\n';
+  };
+  add_list(findings);
+  if (!table.rows.empty()) text += '\n' + table.to_markdown();
+  add_list(notes);
+  return text;
+}
+
+std::string Report::to_html() const {
+  constexpr const char* kToneNames[] = {"good", "bad", "unsure", "neutral"};
+  std::string body = html_list("findings", findings) + table.to_html() + html_list("notes", notes);
+  if (chart_data != "[]") {
+    body +=
+        "<noscript><p class=\"notes\">The charts need scripts, which are off. The tables hold the "
+        "figures.</p></noscript>\n";
+  }
+  for (const Section& section : sections) body += html_of(section);
+  return fmt::format(
+      fmt::runtime(kPage), fmt::arg("title", html_escaped(title)),
+      fmt::arg("css", embedded::report_css()), fmt::arg("tone", kToneNames[static_cast<int>(tone)]),
+      fmt::arg("headline", html_escaped(headline)), fmt::arg("body", body),
+      // Within a script element, only "<" can end the data early.
+      fmt::arg("data", replace_all(chart_data, "<", "\\u003c")),
+      fmt::arg("chart_js", embedded::chart_js()), fmt::arg("charts_js", embedded::charts_js()));
+}
+
+}  // namespace looplab::loadtests

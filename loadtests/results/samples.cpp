@@ -1,0 +1,127 @@
+#include "loadtests/results/samples.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr std::size_t kMostSamplesKept = 20'000;
+
+std::string cause_of_failure(const Sample& sample) {
+  if (sample.status != 0) return "status " + std::to_string(sample.status);
+  return sample.error == Failure::none ? "no answer" : std::string{name_of(sample.error)};
+}
+
+std::optional<double> down_at_ms(std::span<const Sample> samples) {
+  auto first = std::ranges::find(samples, Failure::cannot_connect, &Sample::error);
+  if (first == samples.end()) return std::nullopt;
+  double at_ms = first->at_ms;
+  for (; first != samples.begin() && (first - 1)->failed(); --first) {
+    at_ms = std::min(at_ms, (first - 1)->at_ms + (first - 1)->latency_ms);
+  }
+  return at_ms;
+}
+
+// Points evenly spaced on an axis where 90%, 99% and 99.9% are equally far apart.
+Percentiles percentile_curve(std::span<const double> sorted) {
+  Percentiles curve;
+  for (int step = 1; std::pow(10, step / 10.0) <= static_cast<double>(sorted.size()); ++step) {
+    const double percent = std::round(1000 * (100 - 100 / std::pow(10, step / 10.0))) / 1000;
+    curve.emplace_back(percent, percentile(sorted, percent));
+  }
+  return curve;
+}
+
+void keep_worst_of_each(std::vector<Sample>& samples, std::size_t stretch) {
+  std::vector<Sample> kept;
+  for (std::span<const Sample> rest = samples; !rest.empty();) {
+    const std::span<const Sample> part = rest.first(std::min(stretch, rest.size()));
+    kept.push_back(std::ranges::max(part, {}, [](const Sample& sample) {
+      return std::pair{sample.failed(), sample.latency_ms};
+    }));
+    rest = rest.subspan(part.size());
+  }
+  samples = std::move(kept);
+}
+
+}  // namespace
+
+ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections) {
+  if (samples.empty()) return {};
+  const std::vector<double> latencies = sorted_values(samples, &Sample::latency_ms);
+  const std::vector<double> lateness = sorted_values(samples, &Sample::late_ms);
+  ProbeFigures figures{.sent = samples.size(),
+                       .on_new_connections = on_new_connections,
+                       .p50_ms = percentile(latencies, 50),
+                       .p99_ms = percentile(latencies, 99),
+                       .max_ms = latencies.back(),
+                       .late_p99_ms = percentile(lateness, 99),
+                       .late_max_ms = lateness.back(),
+                       .down_at_ms = down_at_ms(samples),
+                       .percentiles = percentile_curve(latencies)};
+  for (const Sample& sample : samples) {
+    if (sample.latency_ms > 1000) ++figures.slower_than_1s;
+    if (!sample.failed()) continue;
+    ++figures.failed;
+    ++figures.failures[cause_of_failure(sample)];
+  }
+  figures.samples = std::move(samples);
+  return figures;
+}
+
+std::vector<Stall> find_stalls(std::span<const Sample> samples) {
+  std::vector<double> sent;
+  std::vector<double> answered;
+  for (const Sample& sample : samples) {
+    sent.push_back(sample.at_ms + sample.late_ms);
+    answered.push_back(sample.at_ms + sample.latency_ms);
+  }
+  std::ranges::sort(sent);
+  std::ranges::sort(answered);
+  const auto count_between = [](const std::vector<double>& times, double from, double to) {
+    return std::ranges::upper_bound(times, to) - std::ranges::lower_bound(times, from);
+  };
+
+  std::vector<Stall> stalls;
+  for (std::size_t i = 0; i < answered.size(); ++i) {
+    // With i answers in, a probe has been waiting ever since one more than that was sent.
+    const double began = std::max(sent[i], i == 0 ? 0 : answered[i - 1]);
+    const double length = answered[i] - began;
+    if (length < kShortestStallMs) continue;
+    const auto together = count_between(answered, answered[i], answered[i] + length / 10);
+    if (3 * together >= count_between(sent, began, answered[i])) {
+      stalls.push_back({std::round(began), std::round(length)});
+    }
+  }
+  return stalls;
+}
+
+void thin_samples(Result& result) {
+  std::vector<ProbeFigures*> probes;
+  for (Run& run : result.runs) probes.insert(probes.end(), {&run.health, &run.fresh, &run.ready});
+  for (FirstRequest& first : result.first_requests) probes.push_back(&first.health);
+  std::size_t total = 0;
+  for (const ProbeFigures* probe : probes) total += probe->samples.size();
+  if (total <= kMostSamplesKept) return;
+  for (ProbeFigures* probe : probes)
+    keep_worst_of_each(probe->samples, total / kMostSamplesKept + 1);
+}
+
+double percentile(std::span<const double> sorted, double percent) {
+  const double rank = std::ceil(percent * static_cast<double>(sorted.size()) / 100);
+  return sorted[std::clamp<std::size_t>(static_cast<std::size_t>(rank), 1, sorted.size()) - 1];
+}
+
+std::vector<double> sorted_values(std::span<const Sample> samples, double Sample::*field) {
+  std::vector<double> values;
+  for (const Sample& sample : samples) values.push_back(sample.*field);
+  std::ranges::sort(values);
+  return values;
+}
+
+bool has_enough_samples(const ProbeFigures& probe, int percent) {
+  return probe.sent * (100 - percent) >= 100;
+}
+
+}  // namespace looplab::loadtests

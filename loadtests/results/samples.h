@@ -1,0 +1,27 @@
+#pragma once
+
+#include "loadtests/results/result.h"
+
+// From a probe's samples to its figures.
+
+namespace looplab::loadtests {
+
+// Shorter waits cannot be told from a busy machine at 100 probes a second.
+inline constexpr double kShortestStallMs = 30;
+
+ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections);
+
+// A check that is merely slow has none: its answers are late, but they keep coming.
+std::vector<Stall> find_stalls(std::span<const Sample> samples);
+
+// Bounds the size of a long result, by keeping only the worst sample of each short stretch.
+void thin_samples(Result& result);
+
+// The nearest-rank percentile: always a value that was measured. `sorted` is not empty.
+double percentile(std::span<const double> sorted, double percent);
+std::vector<double> sorted_values(std::span<const Sample> samples, double Sample::*field);
+
+// With fewer samples than this, a percentile is just the maximum.
+bool has_enough_samples(const ProbeFigures& probe, int percent);
+
+}  // namespace looplab::loadtests

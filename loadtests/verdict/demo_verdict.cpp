@@ -1,0 +1,59 @@
+#include "loadtests/results/wording.h"
+#include "loadtests/verdict/doubts.h"
+#include "loadtests/verdict/findings.h"
+#include "loadtests/verdict/verdict.h"
+
+namespace looplab::loadtests {
+namespace {
+
+// To two digits, which is all that a ratio of two tails is good for.
+std::string times(double ratio) {
+  if (ratio < 100) return fmt::format("{:.{}f} times", ratio, ratio < 10 ? 1 : 0);
+  return fmt::format("about {} times", format_figure(std::stod(fmt::format("{:.2g}", ratio))));
+}
+
+std::optional<std::string> doubt_about_demo(const Result& result) {
+  if (!result.stopped_early.empty()) return "the demo stopped early, as " + result.stopped_early;
+  for (const Run& run : result.runs) {
+    if (const auto doubt = doubt_about_load(run)) {
+      return fmt::format("the modes cannot be compared: in {}, {}", run.name, *doubt);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Verdict judge_demo(const Result& result, const DemoRuns& names) {
+  Verdict verdict{.notes = notes_on(result)};
+  if (const auto outage = describe_outage(result)) {
+    conclude(verdict, Outcome::fail, *outage);
+    return verdict;
+  }
+  if (const auto doubt = doubt_about_demo(result)) {
+    conclude(verdict, Outcome::unproven, *doubt + '.');
+    return verdict;
+  }
+  const auto p99 = [&](std::string_view mode) { return result.find(mode)->health.p99_ms; };
+  const auto ready = [&](std::string_view mode) { return result.find(mode)->ready.p50_ms; };
+  conclude(
+      verdict, Outcome::measured,
+      fmt::format("With the job on the loop, health p99 was {}: {} the {} with the same job on "
+                  "worker threads.",
+                  format_ms(p99(names.sync)), times(p99(names.sync) / p99(names.worker)),
+                  format_ms(p99(names.worker))));
+  verdict.findings = {
+      fmt::format("Awaiting between steps ({}) left it at {}; yielding to I/O between them ({}) "
+                  "made it {}.",
+                  names.microtask, format_ms(p99(names.microtask)), names.sliced,
+                  format_ms(p99(names.sliced))),
+      fmt::format(
+          "In libuv's shared pool it was {}, while /ready, whose file read shares that pool, "
+          "typically took {} against {} with {}.",
+          format_ms(p99(names.pool)), format_ms(ready(names.pool)), format_ms(ready(names.worker)),
+          names.worker),
+  };
+  return verdict;
+}
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "loadtests/results/result.h"
+
+// The verdict starts as unproven, and only evidence moves it. docs/measuring.md has the rules.
+
+namespace looplab::loadtests {
+
+Verdict judge(const Result& result);
+
+// The runs that the demo's findings are about.
+struct DemoRuns {
+  std::string_view sync, microtask, sliced, pool, worker;
+};
+
+Verdict judge_demo(const Result& result, const DemoRuns& names);
+
+// Sets the outcome, and the headline that begins with its word.
+void conclude(Verdict& verdict, Outcome outcome, std::string_view reason);
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,112 @@
+// The rules of blame, on timelines that would take minutes to measure.
+
+#include "loadtests/verdict/verdict.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "loadtests/verdict/blame.h"
+#include "tests/loadtests/made_up.h"
+
+namespace looplab::loadtests {
+namespace {
+
+using testing::HasSubstr;
+using StallsFrom = std::function<std::vector<Stall>(double began_s, bool is_loaded)>;
+
+// Rest, load, and then each in turn for as long as the verdict asks and the time allows.
+Result measure(const StallsFrom& stalls_from) {
+  Result result{.budget_ms = 200};
+  double now_s = 0;
+  const auto next_round = [&](bool is_loaded) {
+    const Figures round = round_with(stalls_from(now_s, is_loaded), now_s);
+    now_s += is_loaded ? 5.6 : 5.05;
+    return is_loaded ? loaded(round) : round;
+  };
+  result.run_named(kIdleRun).add_round(next_round(false));
+  result.run_named("/a").add_round(next_round(true));
+  while (now_s < 27 &&
+         (needs_retest(result, result.runs[0]) || needs_retest(result, result.runs[1]))) {
+    if (needs_retest(result, result.runs[1])) result.runs[1].add_retest(next_round(true));
+    if (now_s < 27) result.runs[0].add_retest(next_round(false));
+  }
+  return result;
+}
+
+std::vector<Stall> timer_stalls(double began_s, double period_s, double phase_s) {
+  std::vector<Stall> stalls;
+  for (int i = 0; phase_s + i * period_s < began_s + 5; ++i) {
+    const double at_s = phase_s + i * period_s;
+    if (at_s >= began_s) stalls.push_back({1000 * (at_s - began_s), 600});
+  }
+  return stalls;
+}
+
+TEST(Blame, NoTimerOfAnyPeriodOrPhaseIsBlamedOnARoute) {
+  for (int tenths = 10; tenths < 250; tenths += 3) {
+    for (const double phase : {0.02, 0.2, 0.4, 0.6, 0.8}) {
+      const double period_s = tenths / 10.0;
+      const Result result = measure(
+          [&](double began_s, bool) { return timer_stalls(began_s, period_s, phase * period_s); });
+      const Verdict verdict = judge(result);
+      if (blame_of(result, result.runs[1]) == Blame::first_use)
+        continue;  // it fell just as the load began, and never again
+      EXPECT_EQ(verdict.culprit, std::nullopt)
+          << period_s << " s from " << phase << ": " << verdict.headline;
+    }
+  }
+}
+
+TEST(Blame, ATimerIsNamedWithItsPeriod) {
+  const Verdict verdict =
+      judge(measure([](double began_s, bool) { return timer_stalls(began_s, 7, 6.5); }));
+  EXPECT_EQ(verdict.outcome, Outcome::fail);
+  EXPECT_THAT(verdict.headline, HasSubstr("stalls about every 7 s"));
+}
+
+TEST(Blame, StallsThatComeByChanceAreSeldomBlamed) {
+  std::mt19937 random{12};
+  int blamed = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const auto by_chance = [&](double, bool) {
+      return random() % 2 == 0
+                 ? std::vector<Stall>{}
+                 : std::vector<Stall>{{500.0 + static_cast<double>(random() % 3500), 600}};
+    };
+    if (judge(measure(by_chance)).culprit) ++blamed;
+  }
+  EXPECT_LE(blamed, 12);
+}
+
+TEST(Blame, ARouteThatStallsOnceInEachLoadIsNamed) {
+  double at_ms = 0;
+  const Result result = measure([&](double, bool is_loaded) {
+    return is_loaded ? std::vector<Stall>{{at_ms = at_ms * 2 + 600, 600}} : std::vector<Stall>{};
+  });
+  EXPECT_EQ(judge(result).culprit, "/a");
+}
+
+TEST(Blame, ARealCulpritIsNamedBesideATimer) {
+  const Verdict verdict = judge(measure([](double began_s, bool is_loaded) {
+    return timer_stalls(began_s, is_loaded ? 0.7 : 4, 0.5);
+  }));
+  EXPECT_EQ(verdict.culprit, "/a");
+  EXPECT_THAT(verdict.findings, testing::Contains(HasSubstr("whatever the load")));
+}
+
+TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
+
+TEST(Verdict, AProberThatFellBehindProvesNothingEitherWay) {
+  Result result = measure([](double, bool) { return std::vector<Stall>{}; });
+  ASSERT_EQ(judge(result).outcome, Outcome::pass);
+  Figures paused = round_with({{1000, 500}});
+  for (Sample& sample : paused.health.samples) sample.late_ms = sample.latency_ms - 1;
+  paused.health = summarise(paused.health.samples, 0);
+  result.runs[0] = {{}, kIdleRun};
+  result.runs[0].add_round(paused);
+  EXPECT_THAT(judge(result).headline, testing::StartsWith("UNPROVEN: looplab itself fell behind"));
+}
+
+}  // namespace
+}  // namespace looplab::loadtests

@@ -1,0 +1,153 @@
+// Every kind of outcome, on a real server. Each form of the report, and the exit status, must agree.
+
+import assert from 'node:assert/strict';
+import {readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {test} from 'node:test';
+import {setTimeout as sleep} from 'node:timers/promises';
+
+import {scratchDirectory, until} from '../support/program.js';
+import {measure, sideBySide, startAwkward} from './measuring.js';
+
+const GATE = '--max-p99 200ms';
+const EXIT_STATUS = {pass: 0, measured: 0, fail: 1, unproven: 2};
+const TONE = {pass: 'good', measured: 'neutral', fail: 'bad', unproven: 'unsure'};
+
+const loading = (running) => until(() => running.stderr.includes('Loading'));
+
+// In `args`, @ is the server and @2 another one.
+// prettier-ignore
+const CASES = [
+  ['a quiet route', `@/a?wait=20 ${GATE}`, 'pass', /under \/a with 8 in flight, for 1 s/],
+  ['a quiet route, with no budget', '@/a?wait=20 --rate 10', 'measured', /No route harmed.*at 10 a second/],
+  ['a rate so low that the run is mostly silent', `@/a --rate 0.5 -d 2s ${GATE}`, 'pass', /at 0.5 a second/],
+  ['a blocking route', `@/q?wait=20 @/a?block=40 -d 2s ${GATE}`, 'fail', /\/a blocks the event loop/, {culprit: '/a'}],
+  ['a blocking route, with no budget', '@/a?block=40 -d 2s', 'measured', /^\/a blocks/, {culprit: '/a'}],
+  ['a blocking route on a second server', `@/q?wait=20 @2/a?block=40 -d 2s ${GATE}`, 'fail', /\/a blocks/, {culprit: '/a'}],
+  ['a stall on first use', `@/a?wait=20&upto=1&block=600 ${GATE}`, 'fail', /once, on first use/, {culprit: '/a'}],
+  ['a check that its load slows', `@/a?wait=20&from=2&upto=2&health=wait%3D300 --patience 1s ${GATE}`, 'fail', /loop may be free/, {culprit: '/a'}],
+  ['a timer', `@/a?wait=20 -d 2s ${GATE}`, 'fail', /stalls about every 1.5 s.*whatever the load/, {server: ['--chore', '1500,400']}],
+  ['a blocking route beside a timer', `@/a?block=30 -d 2s ${GATE}`, 'fail', /\/a blocks/, {culprit: '/a', server: ['--chore', '1900,300']}],
+  ['a check that is slow at rest', `@/a?wait=20 --health /health?wait=300 ${GATE}`, 'fail', /slow even with no load/],
+  ['a check that redirects to a failure', `@/a --health /health?redirect=/down?status=503 ${GATE}`, 'fail', /fails even with no load.*503/],
+  ['a crash, with no budget', '@/a?wait=20&from=100&exit=0', 'fail', /died [\d.]+ s into the load on \/a/],
+  ['a crash as a client gives up', `@/a?exit-on-abort=100&wait=50 ${GATE}`, 'fail', /died at the end of the load/],
+  ['a crash on the first request', '@/a?exit=0&hang', 'fail', /died on the first request/],
+  ['a wrong path', '@/a?status=404 @/b', 'unproven', /no load was sent.*\/a.*404/],
+  ['a token that expires', `@/a?wait=10&from=50&redirect=/signin ${GATE}`, 'unproven', /status 302.*token/],
+  ['errors in a 200', `@/a?wait=10&from=50&gzip=errors --expect-body ok ${GATE}`, 'unproven', /unexpected body/],
+  ['half of the load failing', `@/a?wait=10&every=2&status=500 ${GATE}`, 'unproven', /50% of its load failed/],
+  ['connections that hang', `@/a?wait=5&from=50&upto=56&hang --patience 1s ${GATE}`, 'unproven', /7 of 8 connections never came back/],
+  ['a server that stays unwell', '@/a?wait=20&from=2&upto=2&health=from%3D240%26status%3D503 --patience 1s', 'unproven', /did not recover/, {anyCulprit: true}],
+  ['a paused prober', `@/a?wait=20 -d 2s ${GATE}`, 'pass', /within 200 ms/, {act: async (running) => {
+    await loading(running);
+    await sleep(700);
+    running.child.kill('SIGSTOP');
+    await sleep(500);
+    running.child.kill('SIGCONT');
+  }}],
+
+  // Further ways to fool it.
+  ['a health check on another server', `@/a?block=40 --health @2/health ${GATE}`, 'unproven', /not on the server that was loaded/],
+  ['a health check behind a sign-in', `@/a?wait=20 --health /health?redirect=/login ${GATE}`, 'unproven', /redirects to \/login/],
+  ['a health check that redirects away', `@/a?wait=20 --health /health?redirect=//sso.invalid/ ${GATE}`, 'unproven', /another host/],
+  ['a cached health check', `@/a?wait=20 --health /health?header=Age:30 ${GATE}`, 'unproven', /answered by a cache/],
+  ['a limiter that never lets up', `@/a?wait=20 --health /health?from=9&status=429 --patience 1s ${GATE}`, 'unproven', /rate limiter/],
+  ['a limiter that slower probes satisfy', `@/a?wait=20 --health /health?from=100&upto=160&status=429 ${GATE}`, 'pass', /within 200 ms/],
+  ['a check too costly for the probe rate', `@/a?wait=20 --health /health?block=25 -d 2s ${GATE}`, 'pass', /within 200 ms/],
+  ['requests that are dropped and sent again', `@/a?wait=10&every=5&end= ${GATE}`, 'unproven', /had to be sent again/],
+  ['one failing route in a wide mix', `${'@/a '.repeat(24)}@/b?from=2&status=429 --mix --rate 200 ${GATE}`, 'unproven', /requests to \/b failed/],
+  ['a rate that was never delivered', `@/a?wait=200 --rate 100 -c 2 ${GATE}`, 'unproven', /not sent.*raise -c/],
+  ['a server without room for the connections', `@/a?wait=20 -c 60 ${GATE}`, 'unproven', /room for only \d+ of 60/, {server: ['--max-connections', '30']}],
+  ['a gate on load that was not seen', `--health @/health ${GATE}`, 'unproven', /did not see the load/],
+];
+
+const plain = (text) => text.replace(/\s+/g, ' ').trim();
+const unescapeHtml = (html) => html.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+
+sideBySide('the verdict on', () => {
+  CASES.forEach(
+    (
+      [name, args, outcome, headline, {culprit = null, anyCulprit, server = [], act} = {}],
+      index,
+    ) => {
+      test(name, async (t) => {
+        const first = await startAwkward(t, ...server);
+        const second = args.includes('@2') ? await startAwkward(t) : first;
+        const page = join(scratchDirectory(t), 'report.html');
+        const words = args
+          .split(' ')
+          .map((word) => word.replace(/^@2/, second.url).replace(/^@/, first.url));
+        const asMarkdown = index % 2 === 1;
+        const {verdict, status, stdout} = await measure(
+          t,
+          [...words, '--html', page, ...(asMarkdown ? ['--markdown'] : [])],
+          act,
+        );
+
+        assert.match(verdict.headline, headline);
+        assert.deepEqual(
+          [verdict.outcome, status],
+          [outcome, EXIT_STATUS[outcome]],
+          verdict.headline,
+        );
+        if (!anyCulprit) assert.equal(verdict.culprit, culprit);
+        assert.equal(
+          verdict.headline.match(/^(PASS|FAIL|UNPROVEN):/)?.[1].toLowerCase() ?? 'measured',
+          outcome,
+        );
+        const opening = plain(stdout.split('\n\n')[0]);
+        assert.equal(
+          asMarkdown ? opening.slice(2, -2).replace(/\\(.)/g, '$1') : opening,
+          verdict.headline,
+        );
+        const [, tone, heading] = readFileSync(page, 'utf8').match(
+          /<main>\n<header class="verdict (\w+)">\n<h1>(.*)<\/h1>/,
+        );
+        assert.deepEqual([tone, unescapeHtml(heading)], [TONE[outcome], verdict.headline]);
+      });
+    },
+  );
+
+  test('Ctrl-C prints and saves the finished steps', async (t) => {
+    const {url} = await startAwkward(t);
+    const {signal, stdout, runs, verdict} = await measure(
+      t,
+      [`${url}/a?wait=20`, `${url}/b?wait=20`, '-d', '2s'],
+      async (running) => {
+        await until(() => running.stderr.includes('Loading /b'));
+        running.child.kill('SIGINT');
+      },
+    );
+    assert.deepEqual(
+      [signal, verdict.outcome, runs.map(({name}) => name)],
+      ['SIGINT', 'unproven', ['idle', '/a']],
+    );
+    assert.match(stdout, /interrupted[^]*\n\/a /);
+  });
+
+  test('Ctrl-C ends a soak without failing the probes that are under way', async (t) => {
+    const {url} = await startAwkward(t);
+    const {runs} = await measure(
+      t,
+      ['--health', `${url}/health?wait=40`, '-d', '1h'],
+      async (running) => {
+        await until(() => running.stderr.includes('Probing'));
+        await sleep(1500);
+        running.child.kill('SIGINT');
+      },
+    );
+    assert.ok(runs[0].health.sent > 10 && runs[0].health.failed === 0);
+  });
+
+  test('one output that cannot be written does not stop the others', async (t) => {
+    const {url} = await startAwkward(t);
+    const {status, stdout, stderr, verdict} = await measure(t, [
+      `${url}/a?wait=20`,
+      '--html',
+      '/dev/full',
+    ]);
+    assert.deepEqual([status, verdict.outcome], [2, 'measured']);
+    assert.match(stdout + stderr, /No route harmed[^]*cannot write \/dev\/full: No space/);
+  });
+});
