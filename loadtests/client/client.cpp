@@ -29,7 +29,7 @@ Task<Reply> Client::ask(Message message) {
   for (bool is_retry = false;; is_retry = true) {
     Exchange exchange{message, *message.bytes};
     exchange.reply.waited_to_connect = !is_accepted();
-    exchange.reply.was_sent_again = is_retry;
+    exchange.reply.was_sent_again = is_retry && has_reused_a_connection_;
     exchanges_.push_back(&exchange);
     is_open() ? send_requests() : connect();
     co_await exchange.done;
@@ -113,7 +113,7 @@ void Client::finish_reply() {
   const bool is_reusable = reader_->keeps_alive() && exchange.unsent.empty();
   reader_.reset();
   exchanges_.pop_front();
-  has_answered_ = true;
+  if (std::exchange(has_answered_, true)) has_reused_a_connection_ = true;
   if (is_reusable) {
     --fully_sent_;
   } else {

@@ -54,6 +54,7 @@ class Client final : Socket::Owner {
   std::size_t fully_sent_ = 0;         // how many of them, from the front
   bool is_connected_ = false;
   bool has_answered_ = false;
+  bool has_reused_a_connection_ = false;  // some servers close after every reply, unannounced
 };
 
 }  // namespace looplab::loadtests

@@ -83,7 +83,10 @@ sideBySide('the load', () => {
       runs.map(({name}) => name),
       ['idle', 'mix'],
     );
-    assert.deepEqual([runs[1].load.ok, runs[1].load.failed_by_route], [20, {'POST /a': 10}]);
+    assert.deepEqual(
+      [runs[1].load.ok, runs[1].load.failed_by_route],
+      [20, {'/b': 0, 'GET /a': 0, 'POST /a': 10}],
+    );
   });
 
   test('--find-rate brackets the rate at which a blocking route falls behind', async (t) => {
