@@ -69,6 +69,24 @@ class DemoServer {
   std::string origin_;
 };
 
+// On a new server each time, so that no work is left over from the last.
+Figures measure_one(const Options& options, const std::string& route_path,
+                    const std::string& body) {
+  const DemoServer server;
+  const Target health = server.at("/health");
+  const Probing probing{.health = {health, health},
+                        .ready = server.at("/ready"),
+                        .duration = options.duration,
+                        .longest_wait = 2s};
+  if (route_path.empty()) return measure_round(probing, nullptr).figures;
+  Route route{route_path, {server.at(route_path), body.empty() ? "GET" : "POST", body}};
+  const LoadPlan load{.routes = {&route, 1},
+                      .connections = options.connections,
+                      .duration = options.duration,
+                      .uses_wrk = true};
+  return measure_round(probing, &load).figures;
+}
+
 Result measure_every_mode(const Options& options, const std::string& query) {
   Result result = begin_result({{"job", options.job + query},
                                 {"connections", std::to_string(options.connections)},
@@ -79,30 +97,20 @@ Result measure_every_mode(const Options& options, const std::string& query) {
 
   std::vector<std::string> runs{kIdleRun};
   for (const Mode& mode : modes()) runs.emplace_back(mode.name);
-  for (const std::string& name : runs) {
-    const bool is_idle = name == kIdleRun;
-    const std::string path = is_idle ? "/health" : fmt::format("/{}/{}", options.job, name);
-    eprint("[{}/{}] {} for {} s\n", result.runs.size() + 1, runs.size(),
-           is_idle ? "no load" : "wrk on " + path, options.duration.count());
-    const DemoServer server;  // a new one each time, so that no work is left over from the last
-    const Target health = server.at("/health");
-    const Probing probing{.health = {health, health},
-                          .ready = server.at("/ready"),
-                          .duration = options.duration,
-                          .longest_wait = 2s};
-    Route route{name, {server.at(path + query), body.empty() ? "GET" : "POST", body}};
-    const LoadPlan load{.routes = {&route, 1},
-                        .connections = options.connections,
-                        .duration = options.duration,
-                        .uses_wrk = true};
-    const Round round = measure_round(probing, is_idle ? nullptr : &load);
-    if (was_interrupted()) {
-      result.stopped_early = Interrupted{}.what();
-      break;
+  try {
+    for (const std::string& name : runs) {
+      const bool is_idle = name == kIdleRun;
+      const std::string path = is_idle ? "" : fmt::format("/{}/{}", options.job, name);
+      eprint("[{}/{}] {} for {} s\n", result.runs.size() + 1, runs.size(),
+             is_idle ? "no load" : "wrk on " + path, options.duration.count());
+      const Figures round = measure_one(options, is_idle ? "" : path + query, body);
+      if (was_interrupted()) throw Interrupted{};
+      Run& run = result.run_named(name);
+      run.url = path;
+      run.add_round(round);
     }
-    Run& run = result.run_named(name);
-    run.url = is_idle ? "" : path;
-    run.add_round(round.figures);
+  } catch (const std::runtime_error& error) {
+    result.stopped_early = error.what();
   }
   return result;
 }

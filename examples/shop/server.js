@@ -22,11 +22,11 @@ const TOKEN = 'demo-token';
 const PRODUCTS = Array.from({length: 500}, (_, id) => ({id, name: `Lamp ${id}`}));
 
 /** @type {import('express').RequestHandler} */
-function requireSignIn(request, response, next) {
+const requireSignIn = (request, response, next) => {
   const {authorization, cookie} = request.headers;
   if (authorization === `Bearer ${TOKEN}` || cookie?.includes(`session=${TOKEN}`)) next();
   else response.status(401).json({error: 'sign in first'});
-}
+};
 
 const app = express().use(express.json());
 app.get('/health', (_, response) => response.json({status: 'ok'}));

@@ -16,6 +16,10 @@ namespace {
 constexpr double kHighestRate = 1e6;
 constexpr int kMostTimeOverPlanned = 3;
 
+bool ended_badly(const Figures& round) {
+  return round.recovery > Recovery::recovered || round.health.down_at_ms;
+}
+
 // Further steps would only measure what this one left behind.
 void stop_unless_well(const Figures& round) {
   if (was_interrupted()) throw Interrupted{};
@@ -92,7 +96,7 @@ void Session::measure_planned_rounds() {
 void Session::find_safe_rate(Steps& steps) {
   const std::string& name = steps.workload().name;
   const Figures flat_out = steps.load_flat_out_briefly();
-  if (flat_out.recovery > Recovery::recovered) save(steps, name, flat_out);
+  if (ended_badly(flat_out)) save(steps, name, flat_out);
   stop_unless_well(flat_out);
 
   RateSearch search{0.9 * flat_out.load.ok_per_s, 1 / to_seconds(plan_.probing.duration),
@@ -109,7 +113,7 @@ void Session::find_safe_rate(Steps& steps) {
 
     // The run's own figures are those of the highest safe rate, or else of the lowest tried.
     Run& run = result_.run_named(name);
-    if (!problem || search.safe_rate() == 0 || round.recovery > Recovery::recovered) {
+    if (!problem || search.safe_rate() == 0 || ended_badly(round)) {
       run = {{}, name};
       save(steps, name, round);
     }

@@ -19,6 +19,13 @@ double longest_stall_ms(const Figures& round) {
   return stalls.empty() ? 0 : std::ranges::max(stalls, {}, &Stall::length_ms).length_ms;
 }
 
+double longest_stall_of_any_round_ms(const Run& run) {
+  double longest_ms = 0;
+  for (const Figures* round : every_round(run))
+    longest_ms = std::max(longest_ms, longest_stall_ms(*round));
+  return longest_ms;
+}
+
 bool rests_on_stalls(const Figures& round) {
   return 3 * longest_stall_ms(round) > round.health.p99_ms;
 }
@@ -173,13 +180,15 @@ Blame blame_of(const Result& result, const Run& run) {
   }
   const bool is_calm_at_rest = std::ranges::none_of(rested, &Dose::is_harmed);
   if (is_calm_at_rest && stalled_only_as_load_began(run, threshold_ms)) return Blame::first_use;
-  return first_use_stall_ms(result, run) && !std::ranges::all_of(loaded, &Dose::is_harmed)
+  return first_use_stall_ms(result, run) > 3 * longest_stall_of_any_round_ms(run)
              ? Blame::first_use
              : Blame::not_shown;
 }
 
 std::optional<double> first_use_stall_ms(const Result& result, const Run& run) {
   const double threshold_ms = harm_threshold_ms(result);
+  const Run* idle = idle_run_for(result, run);
+  const double at_rest_ms = idle ? longest_stall_of_any_round_ms(*idle) : 0;
   std::optional<double> longest;
   for (const FirstRequest& first : result.first_requests) {
     if (run.name != first.route && run.name != kMixRun) continue;
@@ -187,7 +196,7 @@ std::optional<double> first_use_stall_ms(const Result& result, const Run& run) {
     const double stall_ms = first.health.max_ms - first.health.late_max_ms;
     const bool would_do_harm = stall_ms > threshold_ms + 10 * every_round(run).front()->duration_s;
     const bool is_unusual = first.latency_ms > 2 * run.load.p50_ms.value_or(0);
-    if (would_do_harm && is_unusual && !first.health.stalls.empty()) {
+    if (would_do_harm && is_unusual && stall_ms > 2 * at_rest_ms && !first.health.stalls.empty()) {
       longest = std::max(longest.value_or(0), first.health.max_ms);
     }
   }

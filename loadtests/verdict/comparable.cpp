@@ -31,6 +31,7 @@ void add_round(ComparableRun& run, const Figures& round) {
   run.add("health p50", Unit::ms, round.health.p50_ms).is_key = true;
   run.add("failed probes", Unit::count, static_cast<double>(round.failed_probes())).is_key = true;
   run.machine_busy = std::max(run.machine_busy, round.machine_busy.value_or(0));
+  run.probes_a_round = round.health.sent;
   if (run.is_idle) return;
 
   if (round.fresh.sent >= kFewestFreshProbes) run.add("fresh p50", Unit::ms, round.fresh.p50_ms);
@@ -59,8 +60,9 @@ void add_metrics(ComparableRun& comparable, const Result& result, const Run& run
     comparable.add("safe rate", Unit::per_second, run.safe_rate).is_key = true;
     return;
   }
-  if (run.rounds.size() <= 1) add_round(comparable, run.rounds.empty() ? run : run.rounds.front());
-  if (run.rounds.size() > 1) {
+  if (run.rounds.size() <= 1) {
+    add_round(comparable, run.rounds.empty() ? run : run.rounds.front());
+  } else {
     for (const Figures& round : run.rounds) add_round(comparable, round);
     // One frozen round among calm ones only widens an interval, but it shows here.
     Metric& overall = comparable.add("p99 overall", Unit::ms, run.health.p99_ms);
@@ -83,6 +85,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .idle_name = idle ? idle->name : "",
       .restart = restart_of(run),
       .invalid = doubt_about_probes(run, harm_threshold_ms(result)),
+      .is_culprit = is_culprit(blame),
       .harm_may_be_chance = !is_culprit(blame) && stalls > 0 &&
                             (stalls < kTooManyStallsForChance || !run.retests.empty()),
       .stalls_on_first_use = blame == Blame::first_use,
@@ -129,6 +132,9 @@ Comparable comparable_from(const Result& result) {
                   .date = result.measured_at,
                   .settings = result.settings,
                   .machine = result.machine};
+  const auto [period_s, timeout_s, failures] = result.liveness_probe;
+  side.settings["liveness probe"] =
+      fmt::format("{} x {:g} s with a timeout of {:g} s", failures, period_s, timeout_s);
   if (!result.stopped_early.empty()) side.invalid = "it stopped early: " + result.stopped_early;
   for (const FirstRequest& first : result.first_requests) {
     if (!first.problem.empty()) side.invalid = fmt::format("on {}, {}", first.route, first.problem);

@@ -35,9 +35,11 @@ struct ComparableRun {
   std::optional<std::string> invalid;  // why
   bool was_overloaded = false;         // and invalid only for that, so its harm is real
   bool hides_slow_replies = false;
+  bool is_culprit = false;
   bool harm_may_be_chance = false;
   bool stalls_on_first_use = false;
   double machine_busy = 0;
+  std::uint64_t probes_a_round = 0;
 
   std::vector<Sample> samples;
   std::vector<double> round_ends_ms;

@@ -73,7 +73,8 @@ void add_chart_figures(ComparableRun& run, const std::vector<const WrkOutput*>& 
   for (const auto& [percent, values] : by_percent)
     run.percentiles.emplace_back(percent, geometric_mean(values));
   if (by_percent.contains(99)) run.p99_ms = geometric_mean(by_percent.at(99));
-  run.ok_per_s = geometric_mean(run.add("ok per second", Unit::per_second, std::nullopt).rounds);
+  run.ok_per_s =
+      geometric_mean(std::ranges::find(run.metrics, "ok per second", &Metric::name)->rounds);
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ namespace {
 constexpr double kNoticeablyBusy = 0.15;
 
 // With any of these different, the two sides were not asked to do the same thing.
-constexpr std::string_view kLoadSettings[] = {"connections", "rate",        "method",
-                                              "mix",         "health path", "body size"};
+constexpr std::string_view kLoadSettings[] = {"connections", "rate",      "method",        "mix",
+                                              "health path", "body size", "liveness probe"};
 
 void add_once(std::vector<std::string>& sentences, const std::string& sentence) {
   if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(sentence);
@@ -48,7 +48,11 @@ std::optional<std::string> objection_to(const Change& change, const ComparableRu
   const ComparableRun& good = is_better ? after : before;
   const ComparableRun& bad = is_better ? before : after;
   // A side that did no work only looks good, and one whose load went wrong is not the same test.
-  if (good.invalid || (is_better && bad.invalid && !bad.was_overloaded)) return "";
+  if (after.invalid && is_better) return "";
+  if (before.invalid && !before.was_overloaded) return "";
+  if (is_better && after.name == kOutsideLoadRun) return "looplab did not see either side's load";
+  if (change.unit == Unit::count && 4 * good.probes_a_round < 3 * bad.probes_a_round)
+    return "one side sent fewer probes";
   if (change.unit == Unit::ms && good.hides_slow_replies) return "wrk left out the slowest replies";
   if (change.is_key && bad.harm_may_be_chance && change.metric != "first-use stall") {
     return fmt::format("the stalls under {} are not shown to follow its load", bad.name);
@@ -109,6 +113,17 @@ bool note_differences(Comparison& comparison) {
   return is_same_load;
 }
 
+// wrk without --latency has no p99, which must not pass for an unchanged one.
+void mark_missing_tails(Comparable& before, Comparable& after) {
+  const auto has_tail = [](const ComparableRun& run) { return run.p99_ms > 0; };
+  if (std::ranges::any_of(before.runs, has_tail) == std::ranges::any_of(after.runs, has_tail))
+    return;
+  for (Comparable* side : {&before, &after}) {
+    for (ComparableRun& run : side->runs)
+      run.add("latency p99", Unit::ms, std::nullopt).is_key = true;
+  }
+}
+
 void note_side(std::string_view label, const Comparable& side, const Comparable& other,
                Comparison& comparison) {
   for (const ComparableRun& run : side.runs) {
@@ -132,6 +147,7 @@ Comparison compare(Comparable before, Comparable after) {
     before.settings["path"] = before.runs[0].name;
     after.settings["path"] = before.runs[0].name = after.runs[0].name;
   }
+  if (before.is_plain_wrk) mark_missing_tails(before, after);
   Comparison comparison{std::move(before), std::move(after)};
   const bool is_same_load = note_differences(comparison);
   for (const bool idle_runs : {false, true}) {

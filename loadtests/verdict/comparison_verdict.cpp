@@ -81,7 +81,7 @@ void add_other_changes(Comparison& comparison, const Change* lead) {
 // A run that did harm and was not measured again has not been fixed.
 const ComparableRun* find_dropped_harm(const Comparison& comparison) {
   const auto dropped = std::ranges::find_if(comparison.before.runs, [&](const ComparableRun& run) {
-    return !run.is_idle && restarts(run) && !comparison.after.find(run.name);
+    return !run.is_idle && (restarts(run) || run.is_culprit) && !comparison.after.find(run.name);
   });
   return dropped == comparison.before.runs.end() ? nullptr : &*dropped;
 }
@@ -99,10 +99,17 @@ Conclusion weigh_improvement(const Comparison& comparison, const Change& better,
     return {Answer::unproven,
             fmt::format("{}, but {} is unknown.", describe(better), unknown->metric), &better};
   }
+  for (const Change& other : comparison.changes) {
+    const bool has_risen = other.unit != Unit::per_second && other.after > other.before;
+    if (other.is_key && other.direction == Direction::not_proved && has_risen) {
+      return {Answer::unproven, fmt::format("{}, but {}.", describe(better), describe(other)),
+              &better};
+    }
+  }
   if (const ComparableRun* dropped = find_dropped_harm(comparison)) {
     return {Answer::unproven,
-            fmt::format("{}, but AFTER leaves out {}, which got the pod restarted.",
-                        describe(better), dropped->name),
+            fmt::format("{}, but AFTER leaves out {}, which did harm.", describe(better),
+                        dropped->name),
             &better};
   }
   if (still_restarts) {

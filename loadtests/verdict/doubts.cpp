@@ -89,8 +89,8 @@ std::optional<std::string> doubt_about(const LoadFigures& load, std::size_t rout
 std::optional<std::string> doubt_about_load(const Run& run) {
   if (!run.has_load()) return std::nullopt;
   const std::size_t routes = std::max<std::size_t>(run.load.failed_by_route.size(), 1);
-  for (const Figures& round : run.rounds) {
-    if (auto doubt = doubt_about(round.load, routes)) return doubt;
+  for (const Figures* round : every_round(run)) {
+    if (auto doubt = doubt_about(round->load, routes)) return doubt;
   }
   return doubt_about(run.load, routes);
 }

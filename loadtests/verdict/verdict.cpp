@@ -32,7 +32,7 @@ void gather_harms(const Result& result, Evidence& evidence) {
     if (is_culprit(blame)) {
       evidence.harms.push_back(describe_blamed_route(result, *run, blame));
       if (!evidence.culprit) evidence.culprit = run->name;
-    } else if (blame == Blame::not_shown) {
+    } else if (blame == Blame::not_shown || is_harmed(*run, threshold_ms)) {
       unblamed.push_back(run);
     } else if (is_falling_behind) {
       evidence.harms.push_back(
@@ -71,6 +71,8 @@ void gather_doubts(const Result& result, Evidence& evidence) {
     if (const auto load = doubt_about_load(run); load && !is_beside_the_point) {
       doubts.push_back(fmt::format("on {}, {}.", run.name, *load));
     }
+    if (run.safe_rate == 0 && !is_culprit(blame_of(result, run)))
+      doubts.push_back(describe_safe_rate(run));
     if (run.is_idle() && 2 * run.health.failed > run.health.sent && !was_rate_limited(run)) {
       doubts.push_back(describe_unblamed_harm(result, run));
     }

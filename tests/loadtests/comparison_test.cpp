@@ -109,6 +109,19 @@ TEST(Compare, NothingImprovesByDoingLessOrByChance) {
       [](Result&, Result& after) { after.settings["health path"] = "/ping"; },
       [](Result&, Result& after) { after.stopped_early = "it was interrupted"; },
       [](Result&, Result& after) { after.runs[1].doubt_about_check = "it is a cache"; },
+      [](Result&, Result& after) { after.liveness_probe.timeout_s = 30; },
+      [](Result& before, Result&) {
+        before.runs.push_back(before.runs[1]);
+        before.runs.back().name = "/left-out";
+        before.runs.back().liveness.reset();
+      },
+      [](Result&, Result& after) {
+        after.runs[2] = {{}, "/other"};
+        after.runs[2].add_round(loaded(round_with({{1000, 3000}})));
+      },
+      [](Result& before, Result& after) {
+        before.runs[1].name = after.runs[1].name = kOutsideLoadRun;
+      },
       [](Result& before, Result&) {
         before.runs[1] = {{}, "/login"};
         before.runs[1].add_round(loaded(round_with({{2000, 900}})));

@@ -43,6 +43,21 @@ std::vector<Stall> timer_stalls(double began_s, double period_s, double phase_s)
   return stalls;
 }
 
+TEST(Blame, ATimerThatFallsOnTheFirstRequestIsNotItsFirstUse) {
+  Result result = measure([](double began_s, bool) { return timer_stalls(began_s, 11, 1); });
+  result.first_requests = {{"/a", 600, "", round_with({{0, 600}}).health}};
+  EXPECT_EQ(judge(result).culprit, std::nullopt);
+}
+
+TEST(Blame, ARetestWhoseLoadFailedClearsNobody) {
+  Result result = measure([](double began_s, bool is_loaded) {
+    return is_loaded && began_s < 6 ? std::vector<Stall>{{0, 600}} : std::vector<Stall>{};
+  });
+  result.budget_ms.reset();
+  result.runs[1].retests.at(0).load.add_failure("status 401", 500);
+  EXPECT_EQ(judge(result).outcome, Outcome::unproven);
+}
+
 TEST(Blame, NoTimerOfAnyPeriodOrPhaseIsBlamedOnARoute) {
   for (int tenths = 10; tenths < 250; tenths += 3) {
     for (const double phase : {0.02, 0.2, 0.4, 0.6, 0.8}) {
