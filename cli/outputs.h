@@ -18,4 +18,10 @@ ExitStatus exit_status_of(loadtests::Outcome outcome);
 ExitStatus deliver(const loadtests::Report& report, bool as_markdown,
                    const std::vector<OutputFile>& files, ExitStatus status);
 
+// The second half of that.
+ExitStatus save(const std::vector<OutputFile>& files, ExitStatus status);
+
+// Before the work: throws if an output cannot be written, or would replace an input or another.
+void check_outputs(std::vector<std::string> outputs, std::vector<std::string> inputs = {});
+
 }  // namespace looplab::cli

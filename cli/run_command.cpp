@@ -1,10 +1,10 @@
 #include <memory>
+#include <thread>
 
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/outputs.h"
 #include "cli/run_options.h"
-#include "common/files.h"
 #include "common/interrupt.h"
 #include "common/text.h"
 #include "loadtests/measure/machine.h"
@@ -13,20 +13,22 @@
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/samples.h"
+#include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/verdict.h"
+#include "loadtests/watch/cpu_profile.h"
+#include "loadtests/watch/ranking.h"
 
 namespace looplab::cli {
 namespace {
 
 using namespace loadtests;
 
-void check_outputs(const RunOptions& options) {
-  for (const std::string& path : {options.out, options.html}) {
-    if (!path.empty()) check_can_write(path);
-    check_differs(path, options.body_file);
-    check_differs(path, options.requests_file);
-  }
-  check_differs(options.out, options.html);
+constexpr Duration kTimeToLogLastStall = 200ms;
+
+// A probe can wait for the rest of one turn and all of the next, so half the budget can break it.
+Duration stall_threshold(const Plan& plan) {
+  return from_ms(
+      std::clamp(plan.budget_ms.value_or(kUsualThresholdMs) / 2, 10.0, kUsualThresholdMs));
 }
 
 Result measure(const Plan& plan, Result begun) {
@@ -34,9 +36,10 @@ Result measure(const Plan& plan, Result begun) {
   return Session{plan, std::move(begun), progress}.measure();
 }
 
-Result start_server_and_measure(const RunOptions& options, const Plan& plan, Result begun) {
+Result start_server_and_measure(const RunOptions& options, const Plan& plan, Result begun,
+                                NodeWatch& watch) {
   eprint("Starting {}\n", printable(options.command.front()));
-  const ServerProcess server{options.command, plan, options.start_timeout};
+  const ServerProcess server{options.command, watch.environment(), plan, options.start_timeout};
   // Its sockets close a moment before its last process has gone.
   const auto tell_if_it_died = [&](bool seems_dead) {
     const std::optional<std::string> ending = server.how_it_ended(seems_dead ? 500ms : 0ms);
@@ -46,6 +49,12 @@ Result start_server_and_measure(const RunOptions& options, const Plan& plan, Res
   try {
     Result result = measure(plan, std::move(begun));
     result.server_ending = tell_if_it_died(!result.stopped_early.empty() && !was_interrupted());
+    std::this_thread::sleep_for(kTimeToLogLastStall);
+    watch.read_news();
+    if (watch.saw_node()) {
+      result.startup = rank_startup(watch);
+      add_blockers(result, watch.stalls(false));
+    }
     return result;
   } catch (const std::runtime_error&) {
     tell_if_it_died(true);
@@ -57,18 +66,31 @@ ExitStatus measure_and_report(const RunOptions& options) {
   const Plan plan = make_plan(options);
   Result result = begin_result(settings_of(plan));
   if (plan.uses_wrk) result.machine["wrk"] = wrk_version();
-  check_outputs(options);
+  check_outputs({options.out, options.html, options.cpu_profile},
+                {options.body_file, options.requests_file});
+  if (options.command.empty() && !options.cpu_profile.empty())
+    throw std::runtime_error{"--cpuprofile needs to start the server: add -- node server.js"};
 
   defer_interrupts();
-  result = options.command.empty() ? measure(plan, result)
-                                   : start_server_and_measure(options, plan, result);
+  std::optional<NodeWatch> watch;
+  if (!options.command.empty()) watch.emplace(stall_threshold(plan), !options.cpu_profile.empty());
+  result = watch ? start_server_and_measure(options, plan, result, *watch) : measure(plan, result);
   thin_samples(result);
   result.verdict = judge(result);
+  if (watch && !watch->saw_node()) {
+    result.verdict.notes.emplace_back(
+        "Naming lines needs Node, and the command ran none that could be watched.");
+  } else if (watch && !watch->failure().empty()) {
+    result.verdict.notes.push_back("Some stalls may be unnamed, as the watcher failed: " +
+                                   watch->failure());
+  }
 
   eprint("\n");
   const Report report = run_report(result);
   return deliver(report, options.as_markdown,
-                 {{options.out, to_json(result)}, {options.html, report.to_html()}},
+                 {{options.out, to_json(result)},
+                  {options.html, report.to_html()},
+                  {options.cpu_profile, watch ? to_cpu_profile(watch->stalls(false)) : ""}},
                  exit_status_of(result.verdict.outcome));
 }
 
@@ -119,8 +141,11 @@ Action define_run(Flags& flags) {
   flags.group("Output");
   flags.text("--out", options->out, "Write the result file here");
   flags.text("--html", options->html, "Write the report here");
+  flags.text("--cpuprofile", options->cpu_profile,
+             "Write a Node COMMAND's stalls here, for DevTools");
   flags.toggle("--markdown", options->as_markdown, "Print Markdown, for a pull request");
-  flags.command(options->command, "Start this server first, and end it afterwards");
+  flags.command(options->command,
+                "Start this server, and name the lines that block it if it is Node");
   return [options] { return measure_and_report(*options); };
 }
 

@@ -37,6 +37,7 @@ struct RunOptions {
   Duration start_timeout = 60s;
   std::string out;
   std::string html;
+  std::string cpu_profile;
   bool as_markdown = false;
 };
 

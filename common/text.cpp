@@ -92,16 +92,17 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-std::string wrapped(std::string_view paragraph) {
+std::string wrapped(std::string_view paragraph, std::string_view indent) {
   constexpr std::size_t kColumns = 80;
   std::string lines;
   std::size_t column = 0;
   for (const std::string_view word : split(paragraph, ' ')) {
     if (column > 0) {
-      const bool fits = column + 1 + word.size() <= kColumns;
+      const bool fits = indent.size() + column + 1 + word.size() <= kColumns;
       lines += fits ? ' ' : '\n';
       column = fits ? column + 1 : 0;
     }
+    if (column == 0) lines += indent;
     lines += word;
     column += word.size();
   }

@@ -35,6 +35,6 @@ std::string without_colours(std::string_view text);  // a terminal's escape sequ
 std::string printable(std::string_view text);
 
 // Breaks a paragraph into lines that fit 80 columns, each ending in a newline.
-std::string wrapped(std::string_view paragraph);
+std::string wrapped(std::string_view paragraph, std::string_view indent = {});
 
 }  // namespace looplab

@@ -21,6 +21,7 @@ struct Reply {
   std::string content_encoding;
   bool is_from_cache = false;  // by its own headers
 
+  std::uint64_t body_size = 0;  // as sent
   bool has_text = false;
   std::string excerpt;
 };

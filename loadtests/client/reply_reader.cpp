@@ -51,8 +51,8 @@ bool ReplyReader::read(std::string_view& input) {
     input.remove_prefix(data.size());
     body_->add(data);
     parse({data});
-    body_size_ += data.size();
-    if (body_size_ >= message_.body_limit) part_ = Part::complete;
+    reply_.body_size += data.size();
+    if (reply_.body_size >= message_.body_limit) part_ = Part::complete;
   }
   return part_ == Part::complete;
 }

@@ -52,7 +52,6 @@ class ReplyReader {
   std::string content_length_;
   std::string transfer_encoding_;
   std::optional<BodyReader> body_;
-  std::size_t body_size_ = 0;
   bool keeps_alive_ = false;
 };
 

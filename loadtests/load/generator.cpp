@@ -82,6 +82,7 @@ class Sender {
       if (plan_.routes.size() > 1) ++figures_.failed_by_route[route.name];
     } else {
       ++figures_.ok;
+      figures_.ok_bytes += reply.body_size;
     }
   }
 

@@ -35,7 +35,7 @@ Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
   health.stop();
   co_await wait_until(loop, probes_answered, reply->ended + 1s);
 
-  FirstReply first{{route.name, to_ms(reply->ended - began)}};
+  FirstReply first{.figures = {route.name, to_ms(reply->ended - began)}, .sent = began};
   first.figures.health = co_await health.finish();
   first.figures.health.stalls = find_stalls(first.figures.health.samples);
   first.figures.health.percentiles.clear();

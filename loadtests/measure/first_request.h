@@ -7,6 +7,7 @@ namespace looplab::loadtests {
 struct FirstReply {
   FirstRequest figures;
   std::string excerpt;  // of a reply that is not good; for the terminal only
+  Instant sent;
 };
 
 // Sends the route's request once, and blocks. The health check is probed meanwhile, or this would

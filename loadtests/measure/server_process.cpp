@@ -17,8 +17,9 @@ constexpr std::size_t kLinesShown = 20;
 
 }  // namespace
 
-ServerProcess::ServerProcess(const std::vector<std::string>& command, const Plan& plan,
-                             Duration time_to_start) {
+ServerProcess::ServerProcess(const std::vector<std::string>& command,
+                             const std::map<std::string, std::string>& environment,
+                             const Plan& plan, Duration time_to_start) {
   for (const Workload& workload : plan.workloads) {
     for (const Route& route : workload.routes) secrets_.add(route.request());
     secrets_.add({workload.health});
@@ -28,7 +29,7 @@ ServerProcess::ServerProcess(const std::vector<std::string>& command, const Plan
         "something already listens at {}, and would be measured in place of the command; stop it",
         target.origin())};
   }
-  process_.emplace(command, ChildProcess::Options{.grace = kTimeToShutDown});
+  process_.emplace(command, ChildProcess::Options{environment, kTimeToShutDown});
   const Instant deadline = Clock::now() + time_to_start;
   for (const Workload& workload : plan.workloads) wait_for_health(workload.health, deadline);
 }

@@ -11,7 +11,9 @@ class ServerProcess {
  public:
   // Blocks until each health check passes. Throws if one already answered beforehand, if the
   // server dies, or if `time_to_start` runs out.
-  ServerProcess(const std::vector<std::string>& command, const Plan& plan, Duration time_to_start);
+  ServerProcess(const std::vector<std::string>& command,
+                const std::map<std::string, std::string>& environment, const Plan& plan,
+                Duration time_to_start);
 
   // "exited with status 1" or the like, if it ends within `wait`.
   std::optional<std::string> how_it_ended(Duration wait = {}) const;

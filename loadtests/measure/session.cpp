@@ -9,11 +9,13 @@
 #include "loadtests/verdict/doubts.h"
 #include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/liveness.h"
+#include "loadtests/verdict/verdict.h"
 
 namespace looplab::loadtests {
 namespace {
 
 constexpr double kHighestRate = 1e6;
+constexpr Duration kClosingRest = 2s;
 constexpr int kMostTimeOverPlanned = 3;
 
 bool ended_badly(const Figures& round) {
@@ -35,9 +37,9 @@ Session::Session(const Plan& plan, Result begun, Progress progress)
     : plan_{plan}, result_{std::move(begun)}, progress_{std::move(progress)} {
   result_.budget_ms = plan.budget_ms;
   result_.liveness_probe = plan.probing.liveness;
-  const Instant began = Clock::now();
+  result_.began = Clock::now();
   for (const Workload& workload : plan.workloads)
-    workloads_.emplace_back(plan, workload, began, progress_);
+    workloads_.emplace_back(plan, workload, result_.began, progress_);
 }
 
 Result Session::measure() {
@@ -46,6 +48,7 @@ Result Session::measure() {
     const Instant began = Clock::now();
     measure_planned_rounds();
     if (!plan_.finds_rate) test_blame(began + kMostTimeOverPlanned * (Clock::now() - began));
+    rest_before_passing();
   } catch (const std::runtime_error& error) {
     result_.stopped_early = error.what();
   }
@@ -72,13 +75,13 @@ void Session::measure_planned_rounds() {
       const Workload& workload = steps.workload();
       if (workload.routes.empty()) {
         // Ctrl-C is how a soak ends, and its one step is all that there is to keep.
-        const Figures round = steps.rest();
+        const Figures round = steps.rest(plan_.probing.duration);
         if (round.health.sent > 0) save(steps, workload.name, round);
         if (was_interrupted()) return;
         continue;
       }
       if (&steps == &first_on_same_check(steps)) {
-        const Run& idle = save(steps, idle_name_of(steps), rest(steps));
+        const Run& idle = save(steps, idle_name_of(steps), rest(steps, plan_.probing.duration));
         stop_unless_well(idle.rounds.back());
         if (2 * idle.health.failed > idle.health.sent)
           throw std::runtime_error{"the health check fails with no load"};
@@ -149,14 +152,26 @@ void Session::test_blame(Instant deadline) {
       if (needs_retest(result_, *result_.find(steps->workload().name))) is_settled = false;
     }
     for (Steps* steps : resting) {
-      if (has_time() && !is_settled) retest(idle_name_of(*steps), rest(*steps));
+      if (has_time() && !is_settled)
+        retest(idle_name_of(*steps), rest(*steps, plan_.probing.duration));
     }
   }
 }
 
-Figures Session::rest(Steps& steps) {
-  Figures round = steps.rest();
-  if (round.duration_s < to_seconds(plan_.probing.duration)) throw Interrupted{};
+// Work that a request puts off, such as a debounced flush, may come only once the load has ended.
+void Session::rest_before_passing() {
+  if (judge(result_).outcome != Outcome::pass) return;
+  for (Steps& steps : workloads_) {
+    if (&steps != &first_on_same_check(steps)) continue;
+    const Figures round = rest(steps, std::min<Duration>(plan_.probing.duration, kClosingRest));
+    result_.run_named(idle_name_of(steps)).add_retest(round);
+    stop_unless_well(round);
+  }
+}
+
+Figures Session::rest(Steps& steps, Duration duration) {
+  Figures round = steps.rest(duration);
+  if (round.duration_s < to_seconds(duration)) throw Interrupted{};
   return round;
 }
 

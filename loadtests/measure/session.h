@@ -20,8 +20,9 @@ class Session {
   void measure_planned_rounds();
   void find_safe_rate(Steps& steps);
   void test_blame(Instant deadline);
+  void rest_before_passing();
 
-  Figures rest(Steps& steps);
+  Figures rest(Steps& steps, Duration duration);
   Run& save(const Steps& steps, const std::string& run_name, const Figures& round);
   Steps& first_on_same_check(const Steps& steps);
   std::string idle_name_of(const Steps& steps);

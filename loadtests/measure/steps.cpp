@@ -45,7 +45,8 @@ Steps::Steps(const Plan& plan, Workload workload, Instant began, Progress progre
 std::vector<FirstRequest> Steps::send_first_requests() {
   std::vector<FirstRequest> firsts;
   for (Route& route : workload_.routes) {
-    auto [first, excerpt] = send_first_request(route, plan_.expected, probing_);
+    auto [first, excerpt, sent] = send_first_request(route, plan_.expected, probing_);
+    first.began_s = to_seconds(sent - began_);
     if (was_interrupted()) throw Interrupted{};
     if (!excerpt.empty()) progress_(fmt::format("{} replied: {}", route.name, excerpt));
     first_latency_ms_ = std::max(first_latency_ms_, first.latency_ms);
@@ -57,13 +58,15 @@ std::vector<FirstRequest> Steps::send_first_requests() {
   return firsts;
 }
 
-Figures Steps::rest() {
+Figures Steps::rest(Duration duration) {
+  Probing probing = probing_;
+  probing.duration = duration;
   const bool only_probes = workload_.routes.empty();
   progress_(fmt::format("{} for {:g} s",
                         only_probes ? "Probing " + workload_.health.without_secrets() : "No load",
-                        to_seconds(probing_.duration)));
+                        to_seconds(duration)));
   const OtherWork other_work;
-  Figures figures = measure(probing_, nullptr);
+  Figures figures = measure(probing, nullptr);
   if (only_probes) return figures;
   figures.machine_busy = other_work.share_of_all_cores();
   // A server is well when it is as it was at rest, however good or bad that was.

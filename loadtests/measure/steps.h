@@ -22,7 +22,7 @@ class Steps {
   std::vector<FirstRequest> send_first_requests();
 
   // No load. What it shows of the idle server sets the pace of the probes, and what counts as well.
-  Figures rest();
+  Figures rest(Duration duration);
   void learn_from(const Steps& other);  // that has rested on the same health check
 
   // The load, and then the server's recovery from it. Throws after Ctrl-C.

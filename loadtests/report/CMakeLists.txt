@@ -1,5 +1,6 @@
 looplab_layer(report
-              SOURCES chart_data.cpp comparison_report.cpp report.cpp result_report.cpp table.cpp
+              SOURCES blocker_list.cpp chart_data.cpp comparison_report.cpp report.cpp
+                      result_report.cpp table.cpp
               USES verdict)
 
 looplab_embed(looplab_report chart_js ${CHART_JS})

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/json.h"
+#include "loadtests/verdict/blocker_words.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -27,12 +28,20 @@ std::string series_json(const ComparableRun& run, std::string_view side) {
   const auto trial = [](const Trial& each) {
     return fmt::format("[{},{},{}]", each.rate, each.health_p99_ms, each.problem.empty());
   };
+  const auto span = [](const Stall& each) {
+    return fmt::format("[{:.0f},{:.0f}]", each.at_ms, each.length_ms);
+  };
+  const auto blocker = [&](const Blocker& each) {
+    return fmt::format(R"({{"name":{},"spans":{}}})", json_string(describe_blocker(each)),
+                       json_array(each.spans, span));
+  };
   return fmt::format(
       R"({{"name":{},"side":"{}","isIdle":{},"p99":{},"okPerSecond":{},"roundEnds":[{}],)"
-      R"("samples":{},"percentiles":{},"curve":{}}})",
+      R"("samples":{},"percentiles":{},"curve":{},"blockers":{}}})",
       json_string(run.name), side, run.is_idle, run.p99_ms, run.ok_per_s,
       fmt::join(run.round_ends_ms, ","), json_array(run.samples, sample),
-      json_array(run.percentiles, point), json_array(run.curve, trial));
+      json_array(run.percentiles, point), json_array(run.curve, trial),
+      json_array(run.blockers.value_or(std::vector<Blocker>{}), blocker));
 }
 
 }  // namespace
@@ -59,8 +68,10 @@ void add_charts(Report& report, const Comparable& side, const Comparable* before
     sections.push_back({what + " by percentile", "", {}, "percentiles"});
   }
   if (any_has([](const ComparableRun& run) { return run.ok_per_s > 0 && run.p99_ms > 0; })) {
-    sections.push_back(
-        {what + " against throughput", "Lower and further right is better.", {}, "throughput"});
+    sections.push_back({what + " against throughput",
+                        "Lower and further right is better, unless probes failed.",
+                        {},
+                        "throughput"});
   }
   if (sections.size() == sections_before) return;
 

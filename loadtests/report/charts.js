@@ -11,6 +11,7 @@
  * @property {[atMs: number, latencyMs: number, failed: boolean][]} samples
  * @property {[percent: number, latencyMs: number][]} percentiles
  * @property {[rate: number, p99Ms: number, isSafe: boolean][]} curve
+ * @property {{name: string, spans: [atMs: number, lengthMs: number][]}[]} blockers
  */
 
 const {Chart} = /** @type {any} */ (globalThis);
@@ -18,6 +19,7 @@ const {Chart} = /** @type {any} */ (globalThis);
 const COLOURS = ['#e8710a', '#1c7ed6', '#0ca678', '#9c5de0', '#b89b00', '#d65fa8'];
 const IDLE_COLOUR = '#8a93a1';
 const FAILED_COLOUR = '#e03131';
+const BLOCKER_COLOURS = ['#c2255c', '#7048e8', '#1098ad', '#74b816'];
 const SHAPES = ['circle', 'rect', 'triangle', 'rectRot'];
 
 /** @type {Series[]} */
@@ -35,9 +37,10 @@ const colourOf = ({name, isIdle}) =>
 /** @param {Series} series */
 function styleOf(series) {
   const colour = colourOf(series);
+  const hasFailures = series.samples.some(([, , failed]) => failed);
   const isBefore = series.side === 'before';
   return {
-    label: `${series.name} ${series.side}`.trim(),
+    label: `${series.name} ${series.side}`.trim() + (hasFailures ? ' (probes failed)' : ''),
     borderColor: isBefore ? `${colour}99` : colour,
     backgroundColor: isBefore ? 'transparent' : colour,
     borderDash: isBefore ? [5, 4] : [],
@@ -127,6 +130,29 @@ const boundaries = (seconds) => ({
   },
 });
 
+/** A bar along the foot of a timeline for each of a blocker's stalls.
+ * @param {Series} series @param {number} y */
+function blockerBars({blockers, roundEnds}, y) {
+  const endMs = roundEnds.at(-1) ?? 0;
+  return blockers
+    .map(({name, spans}) => ({name, spans: spans.filter(([at]) => at < endMs)}))
+    .filter(({spans}) => spans.length > 0)
+    .slice(0, BLOCKER_COLOURS.length)
+    .map(({name, spans}, rank) => ({
+      label: name.split(' (')[0],
+      data: spans.flatMap(([at, ms]) => [
+        ...[at, at + ms].map((edge) => ({x: edge / 1000, y, text: `blocked by ${name}`})),
+        {x: (at + ms) / 1000, y: NaN},
+      ]),
+      showLine: true,
+      pointRadius: 0,
+      borderWidth: 7,
+      borderColor: BLOCKER_COLOURS[rank],
+      backgroundColor: BLOCKER_COLOURS[rank],
+      clip: false,
+    }));
+}
+
 /** @param {Element} parent @param {string} name */
 function drawTimeline(parent, name) {
   const sides = everySeries.filter((series) => series.name === name);
@@ -146,16 +172,17 @@ function drawTimeline(parent, name) {
     borderColor: FAILED_COLOUR,
     clip: false,
   };
+  const bars = blockerBars(sides[sides.length - 1], y.min);
   const roundEnds = sides[sides.length - 1].roundEnds.map((ms) => ms / 1000);
 
   const panel = parent.appendChild(document.createElement('div'));
   panel.appendChild(document.createElement('h3')).textContent = name;
   draw(panel, {
     description: `Health latency over time for ${name}`,
-    datasets: crosses.data.length > 0 ? [...lines, crosses] : lines,
+    datasets: [...lines, ...bars, ...(crosses.data.length > 0 ? [crosses] : [])],
     x: {min: 0, ticks: {maxTicksLimit: 7, callback: (/** @type {number} */ s) => `${figure(s)} s`}},
     y,
-    legend: sides.length > 1,
+    legend: sides.length > 1 || bars.length > 0,
     describeX: (seconds) => `at ${seconds.toFixed(2)} s`,
     plugins: [boundaries(roundEnds.slice(0, -1))],
   });

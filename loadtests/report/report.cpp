@@ -57,6 +57,7 @@ std::string Report::to_text() const {
     if (!sentences.empty()) text += '\n';
     for (const std::string& sentence : sentences) text += wrapped(printable(sentence));
   };
+  for (const BlockerList& list : blockers) text += '\n' + list.to_text();
   add_paragraphs(findings);
   if (!table.rows.empty()) text += '\n' + table.to_text();
   add_paragraphs(notes);
@@ -70,6 +71,7 @@ std::string Report::to_markdown() const {
     for (const std::string& sentence : sentences) text += "- " + markdown_escaped(sentence) + '\n';
   };
   add_list(findings);
+  for (const BlockerList& list : blockers) text += '\n' + list.to_markdown();
   if (!table.rows.empty()) text += '\n' + table.to_markdown();
   add_list(notes);
   return text;
@@ -77,7 +79,9 @@ std::string Report::to_markdown() const {
 
 std::string Report::to_html() const {
   constexpr const char* kToneNames[] = {"good", "bad", "unsure", "neutral"};
-  std::string body = html_list("findings", findings) + table.to_html() + html_list("notes", notes);
+  std::string body;
+  for (const BlockerList& list : blockers) body += list.to_html();
+  body += html_list("findings", findings) + table.to_html() + html_list("notes", notes);
   if (chart_data != "[]") {
     body +=
         "<noscript><p class=\"notes\">The charts need scripts, which are off. The tables hold the "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loadtests/report/blocker_list.h"
 #include "loadtests/report/table.h"
 
 namespace looplab::loadtests {
@@ -27,6 +28,7 @@ struct Report {
   std::vector<std::string> findings;
   Table table;
   std::vector<std::string> notes;
+  std::vector<BlockerList> blockers;
   std::vector<Section> sections;
   std::string chart_data = "[]";
 };

@@ -101,7 +101,8 @@ Report report_with(const Result& result, Table table) {
   const Verdict& verdict = result.verdict;
   Report report{"looplab latency report", kTones[static_cast<int>(verdict.outcome)],
                 verdict.headline,         verdict.findings,
-                std::move(table),         verdict.notes};
+                std::move(table),         verdict.notes,
+                blocker_lists(result)};
   const auto is_starred = [](const std::vector<std::string>& row) {
     return std::any_of(row.begin() + 1, row.end(), [](auto& cell) { return cell.ends_with('*'); });
   };
@@ -134,6 +135,15 @@ Report demo_report(const Result& result) {
                           format_count(run.load.failed), format_count(run.failed_probes())});
   }
   return report_with(result, table);
+}
+
+Report watch_report(const Result& result) {
+  Report report = report_with(result, {});
+  report.title = "looplab stall report";
+  report.sections.back().text =
+      "A stall is one turn of a Node process's event loop that took too long. Its time goes to the "
+      "innermost line of the program's own code, as V8's profiler sampled it.";
+  return report;
 }
 
 Report run_report(const Result& result) {

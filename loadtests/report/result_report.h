@@ -9,5 +9,6 @@ namespace looplab::loadtests {
 
 Report demo_report(const Result& result);
 Report run_report(const Result& result);
+Report watch_report(const Result& result);
 
 }  // namespace looplab::loadtests

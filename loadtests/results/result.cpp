@@ -29,6 +29,7 @@ void merge(LoadFigures& total, const LoadFigures& round) {
     total.accepted_before_start = round.accepted_before_start;
   }
   total.ok += round.ok;
+  total.ok_bytes += round.ok_bytes;
   total.failed += round.failed;
   total.sent_again += round.sent_again;
   total.in_flight_at_end += round.in_flight_at_end;

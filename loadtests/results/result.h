@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "common/clock.h"
+#include "loadtests/results/blocking.h"
 #include "loadtests/results/failure.h"
 #include "loadtests/results/latency_counts.h"
 
@@ -34,12 +36,6 @@ struct Sample {
   double late_ms = 0;     // the part of that before the prober got round to sending it
   int status = 0;         // 0: no answer
   Failure error = Failure::none;
-};
-
-// A stretch in which probes waited, none was answered, and then they were answered together.
-struct Stall {
-  double at_ms = 0;
-  double length_ms = 0;
 };
 
 using Counts = std::map<std::string, std::uint64_t>;
@@ -83,6 +79,7 @@ struct LoadFigures {
   double ok_per_s = 0;
   std::uint64_t ok = 0;
   std::uint64_t failed = 0;
+  std::uint64_t ok_bytes = 0;  // of the good replies' bodies
   std::uint64_t sent_again = 0;
   std::uint64_t in_flight_at_end = 0;  // abandoned and not counted, as wrk does on each connection
   double seconds = 0;
@@ -161,6 +158,7 @@ struct Run : Figures {
   std::optional<Liveness> liveness;
   std::optional<double> safe_rate;
   std::vector<Trial> curve;  // by rate
+  Blocking blocking;
 };
 
 // A route's one request before any load, and what the health check went through meanwhile.
@@ -170,6 +168,8 @@ struct FirstRequest {
   std::string problem;  // with its reply, and what to try
   ProbeFigures health;
   Recovery recovery = Recovery::not_checked;
+  double began_s = 0;
+  Blocking blocking;  // if it had a problem, and so no run
 };
 
 using Facts = std::map<std::string, std::string>;
@@ -200,6 +200,9 @@ struct Result {
   LivenessProbe liveness_probe;
   std::vector<FirstRequest> first_requests;
   std::vector<Run> runs;
+  Blocking blocking;  // of `watch`, which has no runs
+  Blocking startup;
+  Instant began;  // not saved
 };
 
 }  // namespace looplab::loadtests

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <boost/json/value.hpp>
 
-#include "loadtests/results/json_fields.h"
+#include "loadtests/results/blocking_fields.h"
 #include "loadtests/results/samples.h"
 
 namespace looplab::loadtests {
@@ -21,8 +21,6 @@ std::span<const std::string_view> names_of(Failure /*any*/) { return kFailureNam
 std::span<const std::string_view> names_of(Restart /*any*/) { return kRestartNames; }
 std::span<const std::string_view> names_of(Recovery /*any*/) { return kRecoveryNames; }
 std::span<const std::string_view> names_of(Outcome /*any*/) { return kOutcomeNames; }
-
-void saved_as_pair(const Stall& stall);
 
 bool is_blank(const ProbeFigures& probe) { return probe.sent == 0; }
 
@@ -69,6 +67,7 @@ void fields(auto& io, Is<LoadFigures> auto& load) {
   io.optional("statuses", load.statuses);
   io.sparse("failures", load.failures);
   io.sparse("failed_by_route", load.failed_by_route);
+  io.sparse("ok_bytes", load.ok_bytes);
   io.sparse("sent_again", load.sent_again);
   io.sparse("rate", load.rate);
   io.sparse("connections", load.connections);
@@ -105,6 +104,8 @@ void fields(auto& io, Is<FirstRequest> auto& first) {
   io.required("latency_ms", first.latency_ms);
   io.sparse("problem", first.problem);
   io.sparse("recovery", first.recovery);
+  io.sparse("began_s", first.began_s);
+  fields(io, first.blocking);
   io.sparse("health", first.health);
 }
 
@@ -129,6 +130,7 @@ void fields(auto& io, Is<Run> auto& run) {
   io.sparse("liveness", run.liveness);
   io.sparse("safe_rate", run.safe_rate);
   io.sparse("curve", run.curve);
+  fields(io, run.blocking);
   figure_fields(io, run);
   io.optional("rounds", run.rounds);
   io.sparse("retests", run.retests);
@@ -152,6 +154,8 @@ void fields(auto& io, Is<Result> auto& result) {
   io.optional("machine", result.machine);
   io.sparse("budget_ms", result.budget_ms);
   io.optional("liveness_probe", result.liveness_probe);
+  fields(io, result.blocking);
+  io.sparse("startup", result.startup);
   io.sparse("first_requests", result.first_requests);
   io.required("runs", result.runs);
 }

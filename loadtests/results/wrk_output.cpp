@@ -83,6 +83,10 @@ const char* contradiction_in(const WrkOutput& run) {
   }
   if (run.mean_ms > run.elapsed_ms * (1 + kRounding))
     return "its replies took longer than the whole run";
+  double lower_ms = 0;
+  for (const auto& [percent, ms] : run.percentiles_ms) {
+    if (ms > 0 && ms < std::exchange(lower_ms, ms)) return "its percentiles are out of order";
+  }
   if (run.bad_statuses > run.requests) return "it has more bad replies than replies";
   return nullptr;
 }

@@ -89,6 +89,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .harm_may_be_chance = !is_culprit(blame) && stalls > 0 &&
                             (stalls < kTooManyStallsForChance || !run.retests.empty()),
       .stalls_on_first_use = blame == Blame::first_use,
+      .blockers = run.blocking.blockers,
       .samples = run.health.samples,
       .percentiles = run.health.percentiles,
       .curve = run.curve,
@@ -98,6 +99,8 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
   if (!comparable.invalid && (comparable.invalid = doubt_about_load(run))) {
     comparable.was_overloaded = was_only_overloaded(run.load) && is_culprit(blame);
   }
+  if (run.load.ok > 0 && !run.load.wrk && !result.settings.contains("expected body"))
+    comparable.reply_bytes = run.load.ok_bytes / run.load.ok;
   double end_ms = 0;
   for (const Figures& round : run.rounds)
     comparable.round_ends_ms.push_back(end_ms += 1000 * round.duration_s);
@@ -133,7 +136,7 @@ Comparable comparable_from(const Result& result) {
                   .settings = result.settings,
                   .machine = result.machine};
   const auto [period_s, timeout_s, failures] = result.liveness_probe;
-  side.settings["liveness probe"] =
+  side.settings[kLivenessSetting] =
       fmt::format("{} x {:g} s with a timeout of {:g} s", failures, period_s, timeout_s);
   if (!result.stopped_early.empty()) side.invalid = "it stopped early: " + result.stopped_early;
   for (const FirstRequest& first : result.first_requests) {
@@ -142,6 +145,8 @@ Comparable comparable_from(const Result& result) {
   if (const auto outage = describe_outage(result))
     side.invalid = outage->substr(0, outage->size() - 1);
   for (const Run& run : result.runs) side.runs.push_back(comparable_run(result, run));
+  if (result.blocking.blockers)
+    side.runs.push_back({.name = "watch", .blockers = result.blocking.blockers});
   return side;
 }
 

@@ -11,6 +11,8 @@
 
 namespace looplab::loadtests {
 
+inline constexpr char kLivenessSetting[] = "liveness probe";
+
 enum class Unit { ms, per_second, percent, count };
 
 struct Metric {
@@ -40,7 +42,9 @@ struct ComparableRun {
   bool stalls_on_first_use = false;
   double machine_busy = 0;
   std::uint64_t probes_a_round = 0;
+  std::optional<std::uint64_t> reply_bytes;  // the mean, unless replies are known to be right
 
+  std::optional<std::vector<Blocker>> blockers;
   std::vector<Sample> samples;
   std::vector<double> round_ends_ms;
   Percentiles percentiles;

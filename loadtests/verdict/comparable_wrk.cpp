@@ -95,6 +95,9 @@ Comparable comparable_from(const std::vector<WrkOutput>& outputs) {
     if (run == side.runs.end()) run = side.runs.insert(run, {name});
     add_round(side, *run, wrk);
     rounds[name].push_back(&wrk);
+    const WrkOutput& first = *rounds[name].front();
+    if (wrk.connections != first.connections || wrk.origin != first.origin)
+      run->invalid = "its outputs are not rounds of one test, as they differ in -c or in server";
     if (side.settings != settings_of(wrk))
       side.notes.push_back(name + ": its outputs differ in -d, -t or -c");
   }

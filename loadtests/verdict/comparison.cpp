@@ -13,32 +13,39 @@ constexpr double kNoticeablyBusy = 0.15;
 
 // With any of these different, the two sides were not asked to do the same thing.
 constexpr std::string_view kLoadSettings[] = {"connections", "rate",      "method",        "mix",
-                                              "health path", "body size", "liveness probe"};
+                                              "health path", "body size", kLivenessSetting};
 
 void add_once(std::vector<std::string>& sentences, const std::string& sentence) {
   if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(sentence);
 }
 
+// How much worse than the other each side could look, for reasons that are not its code.
+struct Handicaps {
+  Drift before;
+  Drift after;
+};
+
 // Idle is the control: whatever moved it could have moved the loaded run as far, or further.
-Drift drift_between(const ComparableRun* before, const ComparableRun* after,
-                    Comparison& comparison) {
-  Drift drift;
-  if (!before || !after) return drift;
-  const double busy = std::max(before->machine_busy, after->machine_busy);
-  if (busy > kNoticeablyBusy) {
-    drift = {1 + 2 * busy, 40 * busy};
+Handicaps handicaps_of(const ComparableRun* before, const ComparableRun* after,
+                       Comparison& comparison) {
+  if (!before || !after) return {};
+  const auto of_machine = [](double busy) {
+    return busy > kNoticeablyBusy ? Drift{1 + 2 * busy, 40 * busy} : Drift{};
+  };
+  Handicaps handicaps{of_machine(before->machine_busy), of_machine(after->machine_busy)};
+  if (std::max(before->machine_busy, after->machine_busy) > kNoticeablyBusy) {
     add_once(comparison.confounders,
              fmt::format("other work kept the machine {:.0f}% busy before, and {:.0f}% after",
                          100 * before->machine_busy, 100 * after->machine_busy));
   }
   const auto [low, high] = std::minmax(before->p99_ms, after->p99_ms);
   if (high > 2 * low && high - low > 5) {
-    drift.ms += 1.5 * (high - low);
+    (before->p99_ms > after->p99_ms ? handicaps.before : handicaps.after).ms += 1.5 * (high - low);
     add_once(comparison.confounders,
              fmt::format("with no load, health p99 also went from {} to {}",
                          format_ms(before->p99_ms), format_ms(after->p99_ms)));
   }
-  return drift;
+  return handicaps;
 }
 
 // Why a change that is large enough still cannot be claimed.
@@ -51,6 +58,11 @@ std::optional<std::string> objection_to(const Change& change, const ComparableRu
   if (after.invalid && is_better) return "";
   if (before.invalid && !before.was_overloaded) return "";
   if (is_better && after.name == kOutsideLoadRun) return "looplab did not see either side's load";
+  if (is_better && after.reply_bytes && before.reply_bytes > 200 + 5 * *after.reply_bytes) {
+    return fmt::format(
+        "replies shrank from {} to {} bytes, as errors would; measure AFTER with --expect-body",
+        format_count(*before.reply_bytes), format_count(*after.reply_bytes));
+  }
   if (change.unit == Unit::count && 4 * good.probes_a_round < 3 * bad.probes_a_round)
     return "one side sent fewer probes";
   if (change.unit == Unit::ms && good.hides_slow_replies) return "wrk left out the slowest replies";
@@ -62,15 +74,17 @@ std::optional<std::string> objection_to(const Change& change, const ComparableRu
 
 void compare_runs(const ComparableRun& before, const ComparableRun& after, bool is_same_load,
                   Comparison& comparison) {
-  const Drift drift = drift_between(comparison.before.find(before.idle_name),
-                                    comparison.after.find(after.idle_name), comparison);
+  const Handicaps handicaps = handicaps_of(comparison.before.find(before.idle_name),
+                                           comparison.after.find(after.idle_name), comparison);
   for (const Metric& old_metric : before.metrics) {
     const auto new_metric = std::ranges::find(after.metrics, old_metric.name, &Metric::name);
     if (new_metric == after.metrics.end()) continue;
     if (old_metric.name == "first-use stall" && !before.stalls_on_first_use &&
         !after.stalls_on_first_use)
       continue;
-    Change change = judge_change(old_metric, *new_metric, drift);
+    const bool looks_better = judge_change(old_metric, *new_metric).direction == Direction::better;
+    Change change =
+        judge_change(old_metric, *new_metric, looks_better ? handicaps.before : handicaps.after);
     change.run = after.name;
     if (after.is_idle) {
       change.direction = Direction::control;
@@ -144,8 +158,9 @@ Comparison compare(Comparable before, Comparable after) {
   }
   // Two lone outputs of wrk are meant to be compared, whatever their URLs.
   if (before.is_plain_wrk && before.runs.size() == 1 && after.runs.size() == 1) {
-    before.settings["path"] = before.runs[0].name;
-    after.settings["path"] = before.runs[0].name = after.runs[0].name;
+    std::string& name = after.runs[0].name;
+    if (before.runs[0].name != name) name = before.runs[0].name + " and then " + name;
+    before.runs[0].name = name;
   }
   if (before.is_plain_wrk) mark_missing_tails(before, after);
   Comparison comparison{std::move(before), std::move(after)};

@@ -6,6 +6,7 @@
 
 #include "common/text.h"
 #include "loadtests/results/wording.h"
+#include "loadtests/verdict/blocker_words.h"
 #include "loadtests/verdict/comparison.h"
 
 namespace looplab::loadtests {
@@ -45,6 +46,8 @@ bool restarts(const ComparableRun& run) { return run.restart.value_or(Restart::n
 
 // Adds whether the restart verdict changed. Returns a run that still gets the pod restarted.
 const ComparableRun* add_restart_findings(Comparison& comparison) {
+  if (comparison.before.settings[kLivenessSetting] != comparison.after.settings[kLivenessSetting])
+    return nullptr;
   const ComparableRun* still = nullptr;
   bool is_known = false;
   const std::size_t findings_before = comparison.findings.size();
@@ -63,6 +66,37 @@ const ComparableRun* add_restart_findings(Comparison& comparison) {
     comparison.findings.emplace_back("Kubernetes would not restart the pod, before or after.");
   }
   return still;
+}
+
+// Lines move when a file is edited, so a blocker is known by its names.
+std::vector<std::string> blockers_only_in(const ComparableRun& run, const ComparableRun& other) {
+  const auto names = [](const Blocker& each) {
+    return std::tie(each.file, each.function, each.call);
+  };
+  std::vector<std::string> found;
+  for (const Blocker& blocker : *run.blockers) {
+    const bool is_minor =
+        blocker.spans.empty() && blocker.blocked_ms < run.blockers->front().blocked_ms / 5;
+    if (!is_minor && std::ranges::count(*other.blockers, names(blocker), names) == 0)
+      found.push_back(describe_blocker(blocker));
+  }
+  return found;
+}
+
+void add_blocker_findings(Comparison& comparison) {
+  for (const ComparableRun& after : comparison.after.runs) {
+    const ComparableRun* before = comparison.before.find(after.name);
+    if (!before || !before->blockers || !after.blockers) continue;
+    const auto tell = [&](std::string_view what, const std::vector<std::string>& blockers) {
+      if (blockers.empty()) return;
+      comparison.findings.push_back(
+          fmt::format("{} {}: {}.", what, after.name, fmt::join(blockers, "; ")));
+    };
+    // A load that did no work has no blockers either.
+    if (!after.invalid && !comparison.after.invalid)
+      tell("Blockers gone from", blockers_only_in(*before, after));
+    tell("New blockers in", blockers_only_in(after, *before));
+  }
 }
 
 void add_other_changes(Comparison& comparison, const Change* lead) {
@@ -174,6 +208,7 @@ void conclude(Comparison& comparison) {
   const auto [answer, reason, lead] = weigh(comparison, still_restarts);
   comparison.answer = answer;
   comparison.headline = fmt::format("{}: {}", kWords[static_cast<int>(answer)], reason);
+  add_blocker_findings(comparison);
   add_other_changes(comparison, lead);
   for (const std::string& confounder : comparison.confounders) {
     if (reason.find(confounder) != std::string::npos) continue;

@@ -91,13 +91,19 @@ std::string describe_unblamed_harm(const Result& result, const Run& run) {
   if (!idle) return fmt::format("{}. looplab only probed, and did not see the load.", harm);
 
   if (const auto background = find_background_stalls(result, *idle)) {
-    const std::string when = background->period_s
-                                 ? fmt::format("about every {:.2g} s", *background->period_s)
-                                 : "now and then";
+    const std::string longest = format_ms(background->longest_ms);
+    if (background->period_s) {
+      return fmt::format(
+          "the server stalls about every {:.2g} s, for up to {}, whatever the load: {}. No route "
+          "is "
+          "to blame for that; look for a timer or a background job.",
+          *background->period_s, longest, harm);
+    }
     return fmt::format(
-        "the server stalls {}, for up to {}, whatever the load: {}. No route is to blame "
-        "for that; look for a timer or a background job.",
-        when, format_ms(background->longest_ms), harm);
+        "the server stalled {} {} even with no load: {}. No route is shown to cause that; look for "
+        "a "
+        "timer, or for work that a request puts off.",
+        background->count > 1 ? "now and then, for up to" : "once, for", longest + ',', harm);
   }
   if (is_harmed(*idle, harm_threshold_ms(result))) {
     return idle->health.failed > 0

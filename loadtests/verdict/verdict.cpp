@@ -44,7 +44,8 @@ void gather_harms(const Result& result, Evidence& evidence) {
   for (const Run& run : result.runs) {
     if (!run.is_idle()) continue;
     if (is_harmed(run, threshold_ms)) evidence.breaks_budget = true;
-    if (is_harmed(run, threshold_ms) || find_background_stalls(result, run))
+    if (is_harmed(run, threshold_ms) || find_background_stalls(result, run) ||
+        (!run.retests.empty() && is_harmed(run.retests.back(), threshold_ms)))
       unblamed.push_back(&run);
   }
   std::set<std::string> checks_explained;
@@ -91,6 +92,19 @@ void gather_doubts(const Result& result, Evidence& evidence) {
   }
 }
 
+std::vector<std::string> describe_culprits_it_survived(const Result& result) {
+  const auto was_survived = [](const Figures* round) {
+    return round->recovery == Recovery::recovered && !round->health.down_at_ms;
+  };
+  std::vector<std::string> harms;
+  for (const Run* run : ranked_by_harm(result)) {
+    const Blame blame = blame_of(result, *run);
+    if (is_culprit(blame) && std::ranges::all_of(every_round(*run), was_survived))
+      harms.push_back(describe_blamed_route(result, *run, blame));
+  }
+  return harms;
+}
+
 const Run& slowest_run(const Result& result) {
   return *std::ranges::max(ranked_by_harm(result), {},
                            [](const Run* run) { return run->health.p99_ms; });
@@ -130,6 +144,8 @@ void add_findings_on_routes(const Result& result, Verdict& verdict) {
     const bool is_excused = run->failed_probes() > 0 && !is_harmed(*run, harm_threshold_ms(result));
     if (run->liveness->restart == Restart::no ? is_in_doubt || did_not_end_well : is_excused)
       continue;
+    const bool is_cleared = !run->retests.empty() && blame_of(result, *run) == Blame::not_shown;
+    if (is_cleared && run->liveness->restart == Restart::if_sustained) continue;
     verdict.findings.push_back(fmt::format("{}: {}", run->name, describe_liveness(*run)));
   }
 }
@@ -141,7 +157,7 @@ Verdict judge(const Result& result) {
   gather_harms(result, evidence);
   gather_doubts(result, evidence);
   // What a dead server did to its probes and its load is no news.
-  if (evidence.outage) evidence = {evidence.outage};
+  if (evidence.outage) evidence = {evidence.outage, describe_culprits_it_survived(result)};
 
   Verdict verdict{.culprit = evidence.culprit, .notes = notes_on(result)};
   std::string reason;

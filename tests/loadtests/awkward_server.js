@@ -20,11 +20,13 @@ const {values: flags} = parseArgs({
 const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Number(ms));
 const seen = [];
 const counts = new Map();
+let flush;
 let healthHabits = '';
 
 // Each gets its value from the query. One that returns true has dealt with the reply.
 const HABITS = {
   block: (ms) => void block(ms),
+  'block-later': (ms) => void (clearTimeout(flush), (flush = setTimeout(block, 900, ms))),
   wait: (ms) => sleep(Number(ms)),
   status: (status, {response}) => void (response.statusCode = Number(status)),
   header: (line, {response}) => void response.setHeader(...line.split(/:(.*)/, 2)),

@@ -99,6 +99,10 @@ TEST(Compare, ABusyMachineLeavesOnlyWhatItCannotExplain) {
   before.runs[0].rounds[0].machine_busy = 0.5;
   EXPECT_EQ(compared(before, side_with(200)).answer, Answer::unproven);
   EXPECT_EQ(compared(before, side_with(0)).answer, Answer::improved);
+
+  Result after = side_with(200);
+  after.runs[0].rounds[0].machine_busy = 0.5;
+  EXPECT_EQ(compared(side_with(450), after).answer, Answer::improved);
 }
 
 TEST(Compare, NothingImprovesByDoingLessOrByChance) {
@@ -109,6 +113,7 @@ TEST(Compare, NothingImprovesByDoingLessOrByChance) {
       [](Result&, Result& after) { after.settings["health path"] = "/ping"; },
       [](Result&, Result& after) { after.stopped_early = "it was interrupted"; },
       [](Result&, Result& after) { after.runs[1].doubt_about_check = "it is a cache"; },
+      [](Result& before, Result&) { before.runs[1].load.ok_bytes = 5'000'000; },
       [](Result&, Result& after) { after.liveness_probe.timeout_s = 30; },
       [](Result& before, Result&) {
         before.runs.push_back(before.runs[1]);

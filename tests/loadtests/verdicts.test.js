@@ -59,6 +59,8 @@ const CASES = [
   ['one failing route in a wide mix', `${'@/a '.repeat(24)}@/b?from=2&status=429 --mix --rate 200 ${GATE}`, 'unproven', /requests to \/b failed/],
   ['a rate that was never delivered', `@/a?wait=200 --rate 100 -c 2 ${GATE}`, 'unproven', /not sent.*raise -c/],
   ['a server without room for the connections', `@/a?wait=20 -c 60 ${GATE}`, 'unproven', /room for only \d+ of 60/, {server: ['--max-connections', '30']}],
+  ['a stall that the load puts off', `@/a?wait=20&from=2&block-later=600 -d 2s ${GATE}`, 'unproven', /stalled once.*puts off/],
+  ['a check that redirects only under load', `@/a?wait=20&from=2&health=redirect%3D/signin ${GATE}`, 'unproven', /began to redirect/],
   ['a gate on load that was not seen', `--health @/health ${GATE}`, 'unproven', /did not see the load/],
 ];
 

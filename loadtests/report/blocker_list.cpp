@@ -1,0 +1,120 @@
+#include "loadtests/report/blocker_list.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "common/text.h"
+#include "loadtests/report/table.h"
+#include "loadtests/verdict/advice.h"
+#include "loadtests/verdict/blame.h"
+#include "loadtests/verdict/blocker_words.h"
+#include "loadtests/verdict/harm.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr std::size_t kMostShown = 10;
+constexpr std::size_t kMostShownOfStartup = 3;
+constexpr std::size_t kLongestSourceLine = 110;
+
+struct Item {
+  const Blocker& blocker;
+  std::string share;
+  std::string_view advice;  // once for each kind
+};
+
+std::vector<Item> items_of(const BlockerList& list) {
+  std::vector<Item> items;
+  std::set<std::string> advised;
+  for (const Blocker& blocker : *list.blocking.blockers) {
+    if (items.size() == (list.gives_advice ? kMostShown : kMostShownOfStartup)) break;
+    const bool needs_advice = list.gives_advice && advised.insert(blocker.kind).second;
+    items.push_back({blocker,
+                     fmt::format("{:.0f}%", 100 * blocker.blocked_ms / list.blocking.blocked_ms),
+                     needs_advice ? advice_for_kind(blocker.kind) : ""});
+  }
+  return items;
+}
+
+std::string source_line_of(const Blocker& blocker) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(blocker.file, ignored)) return "";
+  std::ifstream file{blocker.file};
+  std::string line;
+  for (std::uint64_t number = 0; number < blocker.line; ++number) {
+    if (!std::getline(file, line)) return "";
+  }
+  const std::string_view text = trimmed(without_byte_order_mark(line));
+  if (text.size() <= kLongestSourceLine) return printable(text);
+  std::size_t end = kLongestSourceLine;
+  while ((text[end] & 0xC0) == 0x80 && end > 0) --end;  // not within a character
+  return printable(text.substr(0, end)) + "...";
+}
+
+}  // namespace
+
+std::string BlockerList::to_text() const {
+  constexpr std::string_view kIndent = "       ";
+  std::string text = wrapped(printable(heading));
+  for (const auto& [blocker, share, advice] : items_of(*this)) {
+    const std::string names =
+        fmt::format("{}  {}  {}", blocker.function, place_of(blocker), call_of(blocker));
+    text += fmt::format("{:>5}  {}\n", share, printable(trimmed(names)));
+    const std::string source = gives_advice ? source_line_of(blocker) : "";
+    if (!source.empty()) text += fmt::format("{}{} | {}\n", kIndent, blocker.line, source);
+    if (!advice.empty()) text += wrapped(advice, kIndent);
+  }
+  return text;
+}
+
+std::string BlockerList::to_markdown() const {
+  std::string text = markdown_escaped(heading) + "\n\n";
+  for (const auto& [blocker, share, advice] : items_of(*this)) {
+    text += fmt::format("- {} **{}**{}{}\n", share, markdown_escaped(describe_blocker(blocker)),
+                        advice.empty() ? "" : " ", markdown_escaped(advice));
+  }
+  return text;
+}
+
+std::string BlockerList::to_html() const {
+  std::string html =
+      fmt::format("<section class=\"blockers\">\n<p>{}</p>\n<ol>\n", html_escaped(heading));
+  for (const auto& [blocker, share, advice] : items_of(*this)) {
+    html += fmt::format(
+        "<li><b>{}</b><div><strong>{}</strong> <code>{}</code> "
+        "<code>{}</code><p>{}</p></div></li>\n",
+        share, html_escaped(blocker.function), html_escaped(place_of(blocker)),
+        html_escaped(call_of(blocker)), html_escaped(advice));
+  }
+  return html + "</ol>\n</section>\n";
+}
+
+std::vector<BlockerList> blocker_lists(const Result& result) {
+  std::vector<BlockerList> lists;
+  const auto add = [&](const std::string& subject, const Blocking& blocking,
+                       bool gives_advice = true) {
+    if (!blocking.has_stalls()) return;
+    lists.push_back(
+        {fmt::format("{} {}.", subject, describe_extent(blocking)), blocking, gives_advice});
+  };
+  add("The loop was blocked", result.blocking);
+  for (const FirstRequest& first : result.first_requests)
+    add(fmt::format("During the first request to {}, the loop was blocked", first.route),
+        first.blocking);
+  for (const Run* run : ranked_by_harm(result)) {
+    add(is_culprit(blame_of(result, *run)) ? run->name + " blocked the loop"
+        : run->has_load() ? fmt::format("During the load on {}, the loop was blocked", run->name)
+                          : "The loop was blocked",
+        run->blocking);
+  }
+  for (const Run& run : result.runs) {
+    if (run.is_idle()) add("With no load, the loop was blocked", run.blocking);
+  }
+  add("Start-up, which is not counted, blocked it", result.startup, false);
+  return lists;
+}
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "loadtests/results/result.h"
+
+namespace looplab::loadtests {
+
+// The blockers of one run, under a sentence that says whose they are.
+struct BlockerList {
+  std::string to_text() const;  // only this form quotes source lines, which may hold secrets
+  std::string to_markdown() const;
+  std::string to_html() const;
+
+  std::string heading;
+  Blocking blocking;
+  bool gives_advice = true;
+};
+
+// Culprits first, and start-up last.
+std::vector<BlockerList> blocker_lists(const Result& result);
+
+}  // namespace looplab::loadtests

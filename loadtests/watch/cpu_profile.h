@@ -1,0 +1,10 @@
+#pragma once
+
+#include "loadtests/watch/node_watch.h"
+
+namespace looplab::loadtests {
+
+// The stalls' samples, end to end, as a .cpuprofile file for Chrome's DevTools or speedscope.
+std::string to_cpu_profile(const std::vector<LoopStall>& stalls);
+
+}  // namespace looplab::loadtests

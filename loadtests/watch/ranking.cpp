@@ -1,0 +1,154 @@
+#include "loadtests/watch/ranking.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "loadtests/verdict/blame.h"
+#include "loadtests/verdict/harm.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr double kSpansAcrossAChart = 2000;
+
+void add_span(std::vector<Stall>& spans, const Stall& stall, double shortest_gap_ms) {
+  const double end_ms = spans.empty() ? 0 : spans.back().at_ms + spans.back().length_ms;
+  if (spans.empty() || stall.at_ms - end_ms > shortest_gap_ms) return spans.push_back(stall);
+  spans.back().length_ms += std::max(stall.at_ms + stall.length_ms - end_ms, 0.0);
+}
+
+// The stalls of some steps of a measurement, cut to fit them, and with the steps laid end to end.
+struct Excerpt {
+  void add_step(const std::vector<LoopStall>& all, double from_ms, double step_ms) {
+    for (const LoopStall& stall : all) {
+      const double begin_ms = std::max(stall.at_ms - from_ms, 0.0);
+      const double end_ms = std::min(stall.at_ms + stall.length_ms - from_ms, step_ms);
+      if (end_ms <= begin_ms) continue;
+      LoopStall& part = stalls.emplace_back(LoopStall{
+          {length_ms + begin_ms, end_ms - begin_ms}, stall.process, true, stall.blockers});
+      for (Blocker& blocker : part.blockers) blocker.blocked_ms *= part.length_ms / stall.length_ms;
+    }
+    length_ms += step_ms;
+  }
+
+  Blocking ranked() const { return rank_blockers(stalls, length_ms); }
+
+  std::vector<LoopStall> stalls;
+  double length_ms = 0;
+};
+
+double clock_ms(const Result& result, double since_began_s) {
+  return to_ms(result.began.time_since_epoch()) + 1000 * since_began_s;
+}
+
+Excerpt excerpt_for(const Result& result, const Run& run, std::vector<LoopStall> stalls) {
+  // Short stalls are told only where they added up to harm.
+  if (blame_of(result, run) == Blame::no_harm) {
+    std::erase_if(stalls, [](const Stall& stall) { return stall.length_ms < kUsualThresholdMs; });
+  }
+  Excerpt excerpt;
+  for (const Figures* round : every_round(run))
+    excerpt.add_step(stalls, clock_ms(result, round->began_s), 1000 * round->duration_s);
+  if (!first_use_stall_ms(result, run)) return excerpt;
+  for (const FirstRequest& first : result.first_requests) {
+    if (first.route == run.name || run.name == kMixRun)
+      excerpt.add_step(stalls, clock_ms(result, first.began_s), first.latency_ms);
+  }
+  return excerpt;
+}
+
+// Those that take about as much of the time at rest as they do under the load.
+std::set<std::string> background_blockers(const Blocking& loaded, const Blocking& idle) {
+  std::set<std::string> background;
+  for (const Blocker& at_rest : *idle.blockers) {
+    const auto same = std::ranges::find(*loaded.blockers, identity_of(at_rest), identity_of);
+    if (same != loaded.blockers->end() &&
+        same->blocked_ms / loaded.watched_ms < 4 * at_rest.blocked_ms / idle.watched_ms) {
+      background.insert(identity_of(at_rest));
+    }
+  }
+  return background;
+}
+
+}  // namespace
+
+std::string identity_of(const Blocker& blocker) {
+  return fmt::format("{}:{} {} {}", blocker.file,
+                     blocker.call.empty() ? blocker.function_line : blocker.line, blocker.function,
+                     blocker.call);
+}
+
+Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) {
+  struct Tally {
+    Blocker blocker;  // with the line and kind of its largest share of any stall
+    double blocked_ms = 0;
+    std::uint64_t stalls = 0;
+    std::vector<Stall> spans;
+  };
+  Blocking blocking{
+      .blockers = std::vector<Blocker>{}, .stalls = stalls.size(), .watched_ms = watched_ms};
+  std::map<std::string, Tally> tallies;
+  std::set<std::uint64_t> processes;
+  for (const LoopStall& stall : stalls) {
+    blocking.blocked_ms += stall.length_ms;
+    blocking.longest_stall_ms = std::max(blocking.longest_stall_ms, stall.length_ms);
+    processes.insert(stall.process);
+    for (const Blocker& share : stall.blockers) {
+      Tally& tally = tallies[identity_of(share)];
+      if (share.blocked_ms >= tally.blocker.blocked_ms) tally.blocker = share;
+      tally.blocked_ms += share.blocked_ms;
+      ++tally.stalls;
+      if (&share == &stall.blockers.front())
+        add_span(tally.spans, stall, watched_ms / kSpansAcrossAChart);
+    }
+  }
+  blocking.processes = processes.size();
+  for (auto& [identity, tally] : tallies) {
+    // A sample or two of innocent code fall within any stall.
+    if (tally.spans.empty() && tally.blocked_ms < 0.03 * blocking.blocked_ms) continue;
+    Blocker& blocker = blocking.blockers->emplace_back(std::move(tally.blocker));
+    blocker.blocked_ms = tally.blocked_ms;
+    blocker.stalls = tally.stalls;
+    blocker.spans = std::move(tally.spans);
+  }
+  std::ranges::stable_sort(*blocking.blockers, std::greater{}, &Blocker::blocked_ms);
+  return blocking;
+}
+
+Blocking rank_startup(const NodeWatch& watch) {
+  Blocking blocking = rank_blockers(watch.stalls(true), 0);
+  for (Blocker& blocker : *blocking.blockers) blocker.spans.clear();  // no timeline shows them
+  return blocking;
+}
+
+void add_blockers(Result& result, const std::vector<LoopStall>& stalls) {
+  for (FirstRequest& first : result.first_requests) {
+    if (first.problem.empty()) continue;
+    Excerpt excerpt;
+    excerpt.add_step(stalls, clock_ms(result, first.began_s), first.latency_ms);
+    first.blocking = excerpt.ranked();
+  }
+  for (Run& run : result.runs) {
+    Excerpt excerpt = excerpt_for(result, run, stalls);
+    if (const Run* idle = idle_run_for(result, run); idle && run.has_load()) {
+      const std::set<std::string> background =
+          background_blockers(excerpt.ranked(), excerpt_for(result, *idle, stalls).ranked());
+      const auto is_background = [&](const Blocker& blocker) {
+        return background.contains(identity_of(blocker));
+      };
+      for (LoopStall& stall : excerpt.stalls) {
+        for (const Blocker& share : stall.blockers) {
+          if (is_background(share)) stall.length_ms -= share.blocked_ms;
+        }
+        if (std::erase_if(stall.blockers, is_background) > 0 && stall.length_ms < kUsualThresholdMs)
+          stall.length_ms = 0;
+      }
+      std::erase_if(excerpt.stalls, [](const Stall& stall) { return stall.length_ms == 0; });
+    }
+    run.blocking = excerpt.ranked();
+  }
+}
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,168 @@
+// Shares a stall out among the lines that spent it.
+'use strict';
+
+const {relative} = require('node:path');
+
+const {builtinCalledOn, kindOf} = require('./kinds.cjs');
+const {findLines} = require('./lines.cjs');
+const {settings} = require('./shared.cjs');
+
+const SMALLEST_SHARE = 0.03;
+
+/**
+ * @typedef {import('./recorder.cjs').Node} Node
+ * @typedef {import('./sources.cjs').Sources} Sources
+ * @typedef {import('./sources.cjs').Place & {name: string, node: Node}} Frame
+ *
+ * @typedef {object} Stall
+ * @property {number} lengthMs
+ * @property {import('./recorder.cjs').Sample[]} samples
+ * @property {import('./recorder.cjs').Capture[]} captures
+ *
+ * @typedef {object} Work The time spent under one stack.
+ * @property {Frame[]} stack Innermost first.
+ * @property {Frame} owner The frame that answers for it.
+ * @property {Frame} [callee] What the owner called.
+ * @property {number} ms
+ * @property {number} collectingMs The part of that in garbage collection.
+ */
+
+/** @param {Node} node @param {Sources} sources @param {Map<Node, Frame[]>} known
+ * @returns {Promise<Frame[]>} */
+async function stackOf(node, sources, known) {
+  if (!node.parent) return [];
+  if (!known.has(node)) {
+    const {functionName, url, lineNumber, columnNumber} = node.callFrame;
+    const place = await sources.locate(url, lineNumber + 1, columnNumber + 1);
+    const unnamed = lineNumber === 0 && columnNumber === 0 ? '(top level)' : '(anonymous)';
+    // V8 names a regex by its pattern, which is source text.
+    const name = functionName.replace(/^RegExp: .*/s, 'RegExp') || unnamed;
+    known.set(node, [{...place, name, node}, ...(await stackOf(node.parent, sources, known))]);
+  }
+  return known.get(node) ?? [];
+}
+
+/** The innermost frame of the user's, or else the way into the innermost package.
+ * @param {Frame[]} stack @returns {{owner: Frame, callee?: Frame}} */
+function findOwner(stack) {
+  const user = stack.findIndex(({origin}) => origin === 'user');
+  if (user >= 0) {
+    const called = stack.slice(0, user).filter(({origin}) => origin !== 'looplab');
+    const callee = called.findLast(({origin}) => origin !== 'engine') ?? called.at(-1);
+    return {owner: stack[user], callee};
+  }
+  const library = stack.find(({origin}) => origin === 'package')?.library;
+  const entry = stack.findLast((frame) => frame.library === library);
+  const name = stack[0].name === '(garbage collector)' ? stack[0].name : '(Node itself)';
+  return {owner: entry ?? {...stack[0], name, origin: 'engine', file: '', line: 0, library: ''}};
+}
+
+/** Collection, queue handling and the like have no stack, and go to the code that ran before them.
+ * @param {Frame[]} stack */
+const isOverhead = (stack) =>
+  stack.some(({file}) => file.endsWith('/interrupts.cjs') && file.startsWith(__dirname)) ||
+  stack.every(({origin, file}) => origin === 'engine' || file.endsWith('process/task_queues'));
+
+/** @param {Stall} stall @param {Map<Node, Frame[]>} stacks @returns {Work[]} */
+function groupByStack({samples}, stacks) {
+  /** @type {Map<Node, Work>} */
+  const groups = new Map();
+  let node = samples.find((sample) => !isOverhead(stacks.get(sample.node) ?? []))?.node;
+  for (const sample of samples) {
+    const own = stacks.get(sample.node) ?? [];
+    if (own.length === 0) continue;
+    if (!isOverhead(own)) node = sample.node;
+    const stack = stacks.get(node ?? sample.node) ?? own;
+    const work = groups.get(stack[0].node) ?? {stack, ...findOwner(stack), ms: 0, collectingMs: 0};
+    groups.set(stack[0].node, work);
+    work.ms += sample.ms;
+    if (own[0].name === '(garbage collector)') work.collectingMs += sample.ms;
+  }
+  return [...groups.values()];
+}
+
+/** @param {string} file */
+const shown = (file) => (file.startsWith('/') ? relative(settings.directory, file) : file);
+
+/** @param {Work} work @param {import('./lines.cjs').Line} line */
+function nameCall({owner, callee}, {text, isInRegex}) {
+  if (owner.origin !== 'user') return {call: '', library: owner.library};
+  if (!callee) return {call: isInRegex ? 'RegExp' : builtinCalledOn(text), library: ''};
+  // Some functions go by another name inside: zlib.gzipSync is syncBufferWrapper.
+  const name = callee.name.split('.').at(-1) ?? '';
+  const isRenamed = callee.origin === 'node' && !text.includes(name);
+  const call = (isRenamed && text.match(/\w+Sync\b/)?.[0]) || name;
+  return {call, library: call === 'require' ? '' : callee.library};
+}
+
+/** @param {{ms: number}[]} parts */
+const totalMs = (parts) => parts.reduce((sum, {ms}) => sum + ms, 0);
+
+/** Heaviest group first.
+ * @template {{ms: number}} Part @param {Part[]} parts @param {(part: Part) => unknown} keyOf */
+function groupBy(parts, keyOf) {
+  /** @type {Map<unknown, Part[]>} */
+  const groups = new Map();
+  for (const part of parts) groups.get(keyOf(part))?.push(part) ?? groups.set(keyOf(part), [part]);
+  return [...groups.values()].sort((one, other) => totalMs(other) - totalMs(one));
+}
+
+/** @param {Stall} stall @param {Work[]} works @param {Sources} sources */
+async function findBlockers(stall, works, sources) {
+  /** @type {(Work & import('./lines.cjs').Line & {call: string, library: string})[]} */
+  const parts = [];
+  for (const work of works) {
+    for (const line of await findLines(work, stall.captures, sources)) {
+      const [ms, collectingMs] = [line.share * work.ms, line.share * work.collectingMs];
+      parts.push({...work, ...line, ...nameCall(work, line), ms, collectingMs});
+    }
+  }
+  // A call is a blocker of its own. The rest of a function is one, placed at its busiest line.
+  const groups = groupBy(parts, ({owner, call, line}) =>
+    [owner.file, owner.line, owner.name, call, call && line].join(),
+  );
+  const blockers = [];
+  for (const group of groups.filter((each) => totalMs(each) > SMALLEST_SHARE * totalMs(parts))) {
+    const [[main]] = groupBy(groupBy(group, ({line}) => line)[0], ({stack}) => stack);
+    const collectingMs = group.reduce((sum, part) => sum + part.collectingMs, 0);
+    blockers.push({
+      function: main.owner.name,
+      function_line: main.owner.line,
+      file: shown(main.file),
+      line: main.line,
+      call: main.call,
+      library: main.library,
+      kind: await kindOf({...main, ms: totalMs(group), collectingMs}, stall, sources),
+      blocked_ms: (totalMs(group) / totalMs(parts)) * stall.lengthMs,
+    });
+  }
+  return blockers;
+}
+
+/** For a .cpuprofile. Each frame comes after its caller. @param {Stall} stall @param {Map<Node, Frame[]>} stacks */
+function listSamples({samples}, stacks) {
+  const nodes = [...stacks.keys()];
+  const indexOf = new Map(nodes.map((node, index) => [node, index]));
+  return {
+    frames: [...stacks.values()].map(([{name, origin, file, line}, caller]) => ({
+      ...(origin === 'looplab'
+        ? {function: '(looplab)', file: '', line: 0}
+        : {function: name, file: shown(file), line}),
+      caller: caller && indexOf.get(caller.node),
+    })),
+    samples: samples
+      .filter(({node}) => stacks.has(node))
+      .map(({node, ms}) => [indexOf.get(node), ms]),
+  };
+}
+
+/** @param {Stall} stall @param {Sources} sources @param {boolean} withSamples */
+async function explain(stall, sources, withSamples) {
+  /** @type {Map<Node, Frame[]>} */
+  const stacks = new Map();
+  for (const {node} of stall.samples) await stackOf(node, sources, stacks);
+  const blockers = await findBlockers(stall, groupByStack(stall, stacks), sources);
+  return {blockers, ...(withSamples && listSamples(stall, stacks))};
+}
+
+module.exports = {explain};

@@ -1,0 +1,92 @@
+// Which lines of a function spent its time. A profile names only the function.
+'use strict';
+
+const {pathOf} = require('./sources.cjs');
+
+const LONGEST_FUNCTION = 300; // lines
+const RUNS_A_REGEX = /^(test|exec|match|search|replace|\[Symbol\.(match|search|replace|split))/;
+
+/**
+ * @typedef {import('./blame.cjs').Frame} Frame
+ * @typedef {import('./blame.cjs').Work} Work
+ * @typedef {import('./interrupts.cjs').Site} Site
+ * @typedef {import('./recorder.cjs').Capture} Capture
+ * @typedef {import('./sources.cjs').Sources} Sources
+ * @typedef {{line: number, column?: number, isInRegex: boolean, weight: number}} Hit In the code that runs.
+ * @typedef {{file: string, line: number, text: string, isInRegex: boolean, share: number}} Line
+ */
+
+/** @param {Site} site @param {Frame} frame */
+const isIn = (site, {node: {callFrame}}) =>
+  site.functionLine === callFrame.lineNumber + 1 && pathOf(site.url) === pathOf(callFrame.url);
+
+/** Where captures found the owner while it was in the callee, or in no other script.
+ * @param {Work} work @param {Capture[]} captures @returns {Hit[]} */
+function capturedHits({owner, callee}, captures) {
+  return captures.flatMap(({stack, ms}) => {
+    const sites = stack.filter(({url}) => url !== '' && !url.startsWith(__dirname));
+    const at = sites.findIndex((site) => isIn(site, owner));
+    const isInCallee =
+      callee && callee.origin !== 'engine' ? at > 0 && isIn(sites[at - 1], callee) : at === 0;
+    if (!isInCallee) return [];
+    const isInRegex = stack.some(
+      ({url, name}, i) => !url && RUNS_A_REGEX.test(name) && stack[i + 1] === sites[0],
+    );
+    return [{line: sites[at].line, column: sites[at].column, isInRegex, weight: ms}];
+  });
+}
+
+/** The profiler's own count by line, with a column from a capture in case the code is minified.
+ * @param {Frame} owner @param {Hit[]} captured @returns {Hit[]} */
+function sampledHits({node: {positionTicks = [], callFrame}}, captured) {
+  return positionTicks.map(({line, ticks}) => {
+    const onLine = captured.filter((hit) => hit.line === line);
+    const isFirstLine = line === callFrame.lineNumber + 1;
+    return {
+      line,
+      column:
+        onLine.at(onLine.length / 2)?.column ??
+        (isFirstLine ? callFrame.columnNumber + 1 : undefined),
+      isInRegex: 2 * onLine.filter((hit) => hit.isInRegex).length > onLine.length,
+      weight: ticks,
+    };
+  });
+}
+
+/** For a call that no capture caught: the first line of the function that makes it.
+ * @param {Work} work @param {string[]} lines */
+function searchForCall({owner, callee}, lines) {
+  const name = callee?.name === 'syncBufferWrapper' ? 'Sync' : callee?.name.split('.').at(-1);
+  const found = lines
+    .slice(owner.line - 1, owner.line + LONGEST_FUNCTION)
+    .findIndex((text) => text.includes(`${name}(`) && !/^\s*(\/\/|\/?\*)/.test(text));
+  return owner.line + Math.max(found, 0);
+}
+
+/** @param {Work} work @param {Capture[]} captures @param {Sources} sources
+ * @returns {Promise<Line[]>} */
+async function findLines(work, captures, sources) {
+  const {owner, callee} = work;
+  const whole = {file: owner.file, line: owner.line, text: '', isInRegex: false, share: 1};
+  if (owner.origin !== 'user') return [whole];
+
+  const captured = capturedHits(work, captures);
+  // After native code, a capture finds the function wherever it has got to by then.
+  const isNative = callee?.origin === 'engine' && callee.name !== 'RegExp';
+  const hits = !callee ? sampledHits(owner, captured) : isNative ? [] : captured;
+  if (hits.length === 0) {
+    const texts = await sources.linesOf(owner.file);
+    const line = searchForCall(work, texts);
+    return [{...whole, line, text: texts[line - 1] ?? ''}];
+  }
+  const total = hits.reduce((sum, {weight}) => sum + weight, 0);
+  return Promise.all(
+    hits.map(async ({line: runningLine, column, isInRegex, weight}) => {
+      const {file, line} = await sources.locate(owner.node.callFrame.url, runningLine, column);
+      const text = (await sources.linesOf(file))[line - 1] ?? '';
+      return {file, line, text, isInRegex, share: weight / total};
+    }),
+  );
+}
+
+module.exports = {findLines};
