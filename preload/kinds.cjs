@@ -57,7 +57,7 @@ async function kindOf({stack, owner, call, ms, collectingMs}, stall, sources) {
   const isInPackage = stack[0].origin === 'package';
   const builtin = builtinCalledOn(isInPackage ? await busiestLineOf(stack[0], sources) : call);
   if (builtin) return builtin;
-  if (collectingMs > ms / 3) return 'garbage collection';
+  if (collectingMs > ms / 5) return 'garbage collection';
   if (isManyShortRequests(stall)) return 'many requests';
   const isFromQueue =
     stack.at(-1)?.origin === 'user' || stack.some(({file}) => file.endsWith('process/task_queues'));

@@ -88,15 +88,14 @@ need_unpacked() {
   )
 }
 
-# For a program that Debian lacks: puts conda-forge's on the PATH, if there is a micromamba.
+# Installs a conda-forge package into build/tools/PACKAGE, if there is a micromamba.
 need_from_conda() {
-  local package=$1 program=$2 prefix=$PWD/build/tools/$1
-  export PATH=$PATH:$prefix/bin
-  command -v "$program" >/dev/null && return
+  local prefix=$PWD/build/tools/$1
+  [[ ! -d $prefix ]] || return 0
   if command -v micromamba >/dev/null; then
-    micromamba create -q -y -p "$prefix" -c conda-forge "$package" >&2
+    micromamba create -q -y -p "$prefix" -c conda-forge "$1" >&2
   else
-    echo "There is no $program here, and no micromamba to install it with." >&2
+    echo "There is no micromamba to install conda-forge's $1 with, so it is left out." >&2
   fi
 }
 
@@ -106,13 +105,19 @@ need_for_building() {
     'libboost-json1.81-dev|libboost-json-dev' 'libboost-url1.81-dev|libboost-url-dev'
 }
 
-need_for_testing() {
-  need_for_building
-  need libgtest-dev libgmock-dev node=nodejs npm=npm curl=curl python3=python3 ab=apache2-utils openssl=openssl \
-    chromium=chromium firefox-esr=firefox-esr
-  need_unpacked nginx usr/sbin/nginx
-  need_unpacked 'promtool|prometheus' usr/bin/promtool
+need_node_modules() {
+  need node=nodejs npm=npm
   if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
     npm ci --no-audit --no-fund --loglevel=error >&2
   fi
+}
+
+need_for_testing() {
+  need_for_building
+  need libgtest-dev libgmock-dev curl=curl python3=python3 ab=apache2-utils openssl=openssl \
+    chromium=chromium firefox-esr=firefox-esr
+  need_from_conda nodejs # the newest, beside Debian's
+  need_unpacked nginx usr/sbin/nginx
+  need_unpacked 'promtool|prometheus' usr/bin/promtool
+  need_node_modules
 }

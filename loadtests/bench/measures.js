@@ -8,6 +8,7 @@ import {setTimeout as sleep} from 'node:timers/promises';
 
 import {blockedNode, loadCost, rateAccuracy, saturatingLoad} from './load_measures.js';
 import {looplabRun, median, output} from './tools.js';
+import {watchAccuracy, watchCost, watchMemory} from './watch_measures.js';
 import {SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers.js';
 
 /** @typedef {Record<string, number>} Figures */
@@ -276,4 +277,7 @@ export const MEASURES = {
   loadCost,
   saturatingLoad,
   blockedNode,
+  watchCost,
+  watchAccuracy,
+  watchMemory,
 };

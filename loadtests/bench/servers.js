@@ -89,7 +89,7 @@ export class Server {
   }
 }
 
-async function freePort() {
+export async function freePort() {
   const holder = createServer().listen(0, '127.0.0.1');
   await once(holder, 'listening');
   const {port} = /** @type {import('node:net').AddressInfo} */ (holder.address());

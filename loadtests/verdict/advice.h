@@ -4,7 +4,7 @@
 
 namespace looplab::loadtests {
 
-// What to do about a kind of blocker, or nothing. tests/watch/advice.test.js applies each piece.
+// What to do about a kind of blocker, or nothing. tests/watch/kinds.test.js applies each piece.
 std::string_view advice_for_kind(std::string_view kind);
 
 }  // namespace looplab::loadtests

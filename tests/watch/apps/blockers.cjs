@@ -46,7 +46,7 @@ function writeDocument() {
 }
 
 function checkName() {
-  const name = 'a'.repeat(25) + '!';
+  const name = 'a'.repeat(24) + '!';
   return /^(a+)+$/.test(name); // regex
 }
 
@@ -65,9 +65,9 @@ function runTool() {
   return execSync(command).length; // child
 }
 
-function addUp(count = 2e7) {
+function addUp(count = 1e7) {
   let sum = 0;
-  for (let i = 0; i < count; i++) sum += Math.sin(i); // loop
+  for (let i = 0; i < count; i++) sum += Math.sin(i % 1000) * Math.cos(i % 999); // loop
   return sum;
 }
 
@@ -94,7 +94,7 @@ function renderRow() {
 
 function sweepCache() {
   let sum = 0;
-  for (let i = 0; i < 2e7; i++) sum += Math.cos(i); // timer
+  for (let i = 0; i < 2e7; i++) sum += Math.cos(i % 1000); // timer
   return sum;
 }
 
@@ -148,7 +148,7 @@ exports.advised = {
   zlib: async () => (await promisify(zlib.gzip)(BYTES, {level: 9})).length,
   file: async () => (await fs.promises.readFile(SLOW_PIPE)).length,
   child: () => promisify(exec)('sleep 0.3'),
-  loop: () => inSlices(200, () => addUp(1e5)),
+  loop: () => inSlices(100, () => addUp(1e5)),
   microtasks: () => inSlices(2e4, () => addUp(1000)),
   many: () => (queue = queue.then(() => nextTurn()).then(renderRow)),
   require: loadPlugin, // with LOAD_EARLY

@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import {readFileSync} from 'node:fs';
+import {join} from 'node:path';
+import {test} from 'node:test';
+import {pathToFileURL} from 'node:url';
+
+import {freePort, measure} from '../loadtests/measuring.js';
+import {assertNoSidewaysScroll, openPage} from '../support/browser.js';
+import {LOOPLAB, looplab, scratchDirectory} from '../support/program.js';
+import {FASTIFY, lineMarked} from './watching.js';
+
+async function measureFastify(t, variable, paths, ...flags) {
+  const port = await freePort();
+  const urls = paths.map((path) => `127.0.0.1:${port}${path}`);
+  return measure(t, [
+    ...urls,
+    '-d',
+    '2s',
+    '-c',
+    '2',
+    ...flags,
+    '--',
+    'env',
+    `PORT=${port}`,
+    variable,
+    process.execPath,
+    FASTIFY,
+  ]);
+}
+
+const namesIn = ({blockers}) => blockers.map((each) => each.function);
+
+test("a route's line and a timer's are told apart, and compare sees which went", async (t) => {
+  const [page, comparison] = ['a.html', 'b.html'].map((name) => join(scratchDirectory(t), name));
+  const before = await measureFastify(t, 'SWEEP=1', ['/login', '/quick'], '--html', page);
+  assert.deepEqual(before.runs.map(namesIn), [['sweep'], ['checkPassword'], []]);
+  assert.equal(before.runs[1].blockers[0].line, lineMarked(FASTIFY, 'login'));
+  assert.match(
+    before.stdout,
+    /\/login blocked the loop for [\d.]+ s of \d+ s, in \d+ stalls.\n +\d+%  checkPassword/,
+  );
+  assert.match(before.stdout, /With no load, the loop was blocked .*\n +\d+%  sweep/);
+  assert.match(before.stdout, /hunter2/);
+  assert.doesNotMatch(
+    before.saved + readFileSync(page, 'utf8'),
+    new RegExp(`hunter2|${process.cwd()}`),
+  );
+
+  const phone = {viewport: {width: 390, height: 800}};
+  const shown = await openPage(t, pathToFileURL(page).href, phone);
+  assert.match(
+    await shown.page.textContent('.verdict + .blockers'),
+    /checkPassword.*crypto.pbkdf2Sync/,
+  );
+  const labels = await shown.page.$eval('canvas[aria-label$="time for /login"]', (canvas) =>
+    globalThis.Chart.getChart(canvas).data.datasets.map(({label}) => label),
+  );
+  assert.ok(labels.includes('checkPassword'));
+  await assertNoSidewaysScroll(shown.page);
+  assert.deepEqual(shown.errors, []);
+
+  const after = await measureFastify(t, 'FIXED=1', ['/login', '/quick'], '--markdown');
+  assert.deepEqual(after.runs.map(namesIn), [[], [], []]);
+  const said = async (...args) =>
+    (await looplab(['compare', ...args])).stdout.replaceAll('\n', ' ');
+  assert.match(
+    await said(before.file, after.file, '--html', comparison),
+    /Blockers gone from \/login: checkPassword/,
+  );
+  assert.match(await said(after.file, before.file), /New blockers in idle: sweep/);
+  await shown.page.goto(pathToFileURL(comparison).href);
+  await assertNoSidewaysScroll(shown.page);
+});
+
+test('a server that is not Node is measured as usual, and it says once that lines need Node', async (t) => {
+  const port = await freePort();
+  const {status, said, runs} = await measure(t, [
+    `127.0.0.1:${port}/ready`,
+    '--',
+    LOOPLAB,
+    'serve',
+    '--port',
+    `${port}`,
+  ]);
+  assert.deepEqual(
+    [status, said.match(/lines needs Node/g).length, runs[1].blockers],
+    [0, 1, undefined],
+  );
+});
