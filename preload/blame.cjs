@@ -8,6 +8,7 @@ const {findLines} = require('./lines.cjs');
 const {settings} = require('./shared.cjs');
 
 const SMALLEST_SHARE = 0.03;
+const LONGEST_OVERHEAD_MS = 10;
 
 /**
  * @typedef {import('./recorder.cjs').Node} Node
@@ -57,28 +58,34 @@ function findOwner(stack) {
   return {owner: entry ?? {...stack[0], name, origin: 'engine', file: '', line: 0, library: ''}};
 }
 
-/** Collection, queue handling and the like have no stack, and go to the code that ran before them.
- * @param {Frame[]} stack */
+/** Collection, queue handling and the like have no stack of their own. @param {Frame[]} stack */
 const isOverhead = (stack) =>
-  stack.some(({file}) => file.endsWith('/interrupts.cjs') && file.startsWith(__dirname)) ||
+  stack.some(({origin, file}) => origin === 'looplab' && file.endsWith('/interrupts.cjs')) ||
   stack.every(({origin, file}) => origin === 'engine' || file.endsWith('process/task_queues'));
 
-/** @param {Stall} stall @param {Map<Node, Frame[]>} stacks @returns {Work[]} */
-function groupByStack({samples}, stacks) {
-  /** @type {Map<Node, Work>} */
-  const groups = new Map();
-  let node = samples.find((sample) => !isOverhead(stacks.get(sample.node) ?? []))?.node;
-  for (const sample of samples) {
-    const own = stacks.get(sample.node) ?? [];
-    if (own.length === 0) continue;
-    if (!isOverhead(own)) node = sample.node;
-    const stack = stacks.get(node ?? sample.node) ?? own;
-    const work = groups.get(stack[0].node) ?? {stack, ...findOwner(stack), ms: 0, collectingMs: 0};
-    groups.set(stack[0].node, work);
-    work.ms += sample.ms;
-    if (own[0].name === '(garbage collector)') work.collectingMs += sample.ms;
+/** Overhead goes to the code that ran just before it, unless that would be most of its blame.
+ * @param {Stall} stall @param {Map<Node, Frame[]>} stacks @returns {Work[]} */
+function groupByStack(stall, stacks) {
+  const samples = stall.samples
+    .map(({node, ms}) => ({stack: stacks.get(node) ?? [], ms}))
+    .filter(({stack}) => stack.length > 0);
+  const isMostlyOverhead =
+    totalMs(samples.filter(({stack}) => isOverhead(stack))) > 0.85 * totalMs(samples);
+  /** @type {Map<Frame[], Work>} */
+  const works = new Map();
+  let last;
+  let sinceLastMs = 0;
+  for (const {stack: own, ms} of samples) {
+    const isCollecting = own[0].name === '(garbage collector)';
+    if (!isOverhead(own)) [last, sinceLastMs] = [own, 0];
+    else if (!isCollecting) sinceLastMs += ms;
+    const stack = last && !isMostlyOverhead && sinceLastMs < LONGEST_OVERHEAD_MS ? last : own;
+    const work = works.get(stack) ?? {stack, ...findOwner(stack), ms: 0, collectingMs: 0};
+    works.set(stack, work);
+    work.ms += ms;
+    if (isCollecting) work.collectingMs += ms;
   }
-  return [...groups.values()];
+  return [...works.values()];
 }
 
 /** @param {string} file */

@@ -37,9 +37,9 @@ function watch() {
     if (at - previous >= settings.thresholdMs) {
       watcher.postMessage({turn: previous, from: previous + idleMs, to: at});
     }
-    if (!hasWaited && idleMs > 0.8 * BEAT_MS) watcher.postMessage({milestone: 'waited', at});
+    if (!hasWaited && idleMs > 1) watcher.postMessage({milestone: 'waited', at});
     if (!hasListened && isListening) watcher.postMessage({milestone: 'listened', at});
-    hasWaited ||= idleMs > 0.8 * BEAT_MS;
+    hasWaited ||= idleMs > 1;
     hasListened = isListening;
     [lastBeat[0], idleAtLastBeat] = [at, idle];
     interrupts.stopCountingRequests();

@@ -191,8 +191,8 @@ std::string without_glob_escapes(std::string url) {
     throw std::runtime_error{
         "curl would take its [a-b] or {a,b} for several URLs; write {{n}}, or add -g"};
   }
-  for (const std::string bracket : {"[", "]", "{", "}"})
-    url = replace_all(url, '\\' + bracket, bracket);
+  for (const std::string_view escaped : {"\\[", "\\]", "\\{", "\\}"})
+    url = replace_all(url, escaped, escaped.substr(1));
   return url;
 }
 

@@ -27,7 +27,7 @@ struct Round {
 
 // Probes for the whole duration, beside the load if there is one. After Ctrl-C it ends early, with
 // what the probes saw until then.
-Round measure_round(const Probing& probing, const LoadPlan* load);
+Round measure_round(const Probing& probing, const LoadPlan* plan);
 
 // Waits for the health check to answer within `quick`, and to go on doing so for a moment. Work
 // that was moved off the loop does not show there, so it first waits for as long as `backlog`.

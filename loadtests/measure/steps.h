@@ -31,7 +31,7 @@ class Steps {
 
  private:
   Figures load(double rate, Duration duration, std::size_t connections);
-  Figures measure(const Probing& probing, const LoadPlan* load);
+  Figures measure(const Probing& asked, const LoadPlan* load);
   bool slow_down_for(const Figures& round, bool is_at_rest);
   Recovery recover_from(const LoadFigures& load) const;
   Message greeting() const;

@@ -13,6 +13,7 @@ namespace {
 
 std::string json_array(const auto& items, const auto& to_json) {
   std::vector<std::string> texts;
+  texts.reserve(items.size());
   for (const auto& item : items) texts.push_back(to_json(item));
   return fmt::format("[{}]", fmt::join(texts, ","));
 }

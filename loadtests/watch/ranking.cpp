@@ -107,7 +107,7 @@ Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) 
   blocking.processes = processes.size();
   for (auto& [identity, tally] : tallies) {
     // A sample or two of innocent code fall within any stall.
-    if (tally.spans.empty() && tally.blocked_ms < 0.03 * blocking.blocked_ms) continue;
+    if (tally.spans.empty() && tally.blocked_ms < 0.05 * blocking.blocked_ms) continue;
     Blocker& blocker = blocking.blockers->emplace_back(std::move(tally.blocker));
     blocker.blocked_ms = tally.blocked_ms;
     blocker.stalls = tally.stalls;

@@ -28,7 +28,8 @@ async function measureFastify(t, variable, paths, ...flags) {
   ]);
 }
 
-const namesIn = ({blockers}) => blockers.map((each) => each.function);
+const namesIn = ({blockers}) =>
+  blockers.filter(({file}) => file === FASTIFY).map((each) => each.function);
 
 test("a route's line and a timer's are told apart, and compare sees which went", async (t) => {
   const [page, comparison] = ['a.html', 'b.html'].map((name) => join(scratchDirectory(t), name));
