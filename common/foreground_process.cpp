@@ -27,6 +27,7 @@ ForegroundProcess::ForegroundProcess(const std::vector<std::string>& command,
   sigemptyset(&signals_);
   for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
     sigaddset(&signals_, number);
+  std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, the child's status would be lost
   sigprocmask(SIG_BLOCK, &signals_, &inherited);
   child_ = fork();
   if (child_ < 0) throw std::system_error{errno, std::generic_category(), "cannot start a process"};

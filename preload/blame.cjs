@@ -99,7 +99,7 @@ function nameCall({owner, callee}, {text, isInRegex}) {
   const name = callee.name.split('.').at(-1) ?? '';
   const isRenamed = callee.origin === 'node' && !text.includes(name);
   const call = (isRenamed && text.match(/\w+Sync\b/)?.[0]) || name;
-  return {call, library: call === 'require' ? '' : callee.library};
+  return {call, library: ['require', 'structuredClone'].includes(call) ? '' : callee.library};
 }
 
 /** @param {{ms: number}[]} parts */
@@ -125,8 +125,10 @@ async function findBlockers(stall, works, sources) {
     }
   }
   // A call is a blocker of its own. The rest of a function is one, placed at its busiest line.
-  const groups = groupBy(parts, ({owner, call, line}) =>
-    [owner.file, owner.line, owner.name, call, call && line].join(),
+  const groups = groupBy(
+    parts,
+    ({owner, call, line}) =>
+      owner.library || [owner.file, owner.line, owner.name, call, call && line].join(),
   );
   const blockers = [];
   for (const group of groups.filter((each) => totalMs(each) > SMALLEST_SHARE * totalMs(parts))) {

@@ -32,14 +32,24 @@ let microtasksRun = 0;
 
 /** @returns {NodeJS.CallSite[]} */
 function callSites() {
-  const {prepareStackTrace, stackTraceLimit} = Error;
-  Object.assign(Error, {
-    stackTraceLimit: 128,
-    prepareStackTrace: (/** @type {unknown[]} */ ...args) => args[1],
-  });
-  const {stack} = new Error();
-  Object.assign(Error, {prepareStackTrace, stackTraceLimit});
-  return Array.isArray(stack) ? stack : []; // text, if this interrupted the making of another
+  // By descriptor, so as not to run the user's own setters.
+  const {prepareStackTrace, stackTraceLimit} = Object.getOwnPropertyDescriptors(
+    /** @type {any} */ (Error),
+  );
+  const unset = {value: undefined, writable: true, configurable: true};
+  try {
+    Object.defineProperties(Error, {
+      prepareStackTrace: {...unset, value: (/** @type {unknown[]} */ ...args) => args[1]},
+      stackTraceLimit: {...unset, value: 128},
+    });
+    const {stack} = new Error();
+    return Array.isArray(stack) ? stack : []; // text, if this interrupted the making of another
+  } finally {
+    Object.defineProperties(Error, {
+      prepareStackTrace: prepareStackTrace ?? unset,
+      stackTraceLimit: stackTraceLimit ?? unset,
+    });
+  }
 }
 
 /** @returns {Capture} */
@@ -78,7 +88,7 @@ const compiled = new Map();
 
 /** @param {string} code @param {string} file */
 exports.noteCompiled = (code, file) => {
-  if (!String(file).includes('/node_modules/')) compiled.set(file, code);
+  if (!/\/node_modules\/|\.[cm]?js$/.test(file)) compiled.set(file, code);
 };
 
 /** @param {string} file @param {string} url */

@@ -9,7 +9,8 @@ const {settings} = require('./shared.cjs');
  */
 
 /** V8 counts the time in these as their caller's own. @param {string} text A line of source. */
-const builtinCalledOn = (text) => text.match(/\bJSON\.(parse|stringify)\b/)?.[0] ?? '';
+const builtinCalledOn = (text) =>
+  text.match(/\b(JSON\.(parse|stringify)|structuredClone|Atomics\.wait)\b/)?.[0] ?? '';
 
 /** The first whose pattern matches a frame beneath the owner.
  * @type {[kind: string, fileAndName: RegExp][]} */

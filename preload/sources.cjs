@@ -18,7 +18,7 @@ const {fileURLToPath, pathToFileURL} = require('node:url');
  */
 
 /** @param {string} url */
-const pathOf = (url) => (url.startsWith('file:') ? fileURLToPath(url) : url);
+const pathOf = (url) => (url.startsWith('file:///') ? fileURLToPath(url) : url);
 
 /** @param {string} file */
 const textOf = (file) => readFile(file, 'utf8').catch(() => '');

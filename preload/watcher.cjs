@@ -25,6 +25,8 @@ const absences = new Absences(TICK_MS, HISTORY_MS);
 /** Messages are handled one at a time, and history is kept for those that wait. */
 let backlog = Promise.resolve();
 let backlogSize = 0;
+/** @type {NodeJS.Timeout | undefined} */
+let ticker;
 let lasting = {turn: 0, nextReportMs: 0};
 
 /** @param {object} record */
@@ -61,7 +63,7 @@ function enqueue(work) {
   backlogSize++;
   backlog = backlog
     .then(async () => void (await work()))
-    .catch((error) => void log({failure: String(error)}))
+    .catch((error) => void log({failure: error.name}))
     .finally(() => backlogSize--);
 }
 
@@ -71,7 +73,7 @@ function tick() {
   const overdueMs = turn > 0 ? at - turn - BEAT_MS : 0;
   if (overdueMs > BEAT_MS) recorder.captureStack(TICK_MS);
   recorder.keepUpWith(at - PROFILE_MS);
-  if (backlogSize > 0) return;
+  if (backlogSize > 0) return recorder.forgetBefore(at - 2 * HISTORY_MS);
 
   // The message about the turn that the last tick saw may still be on its way.
   recorder.forgetBefore(Math.max(lasting.turn, at - HISTORY_MS) - 100);
@@ -87,6 +89,7 @@ parentPort?.on('message', (message) => {
   enqueue(() => {
     if (message.turn) return report(message, true);
     if (message.milestone) return log({milestone: message.milestone, at_ms: message.at});
+    clearInterval(ticker);
     recorder.stop();
     enter(Stage.finished);
   });
@@ -94,6 +97,6 @@ parentPort?.on('message', (message) => {
 
 recorder.start().then(() => {
   log({milestone: 'started', at_ms: now()});
-  setInterval(tick, TICK_MS);
+  ticker = setInterval(tick, TICK_MS);
   enter(Stage.watching);
 });

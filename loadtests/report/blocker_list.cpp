@@ -31,7 +31,8 @@ std::vector<Item> items_of(const BlockerList& list) {
   std::set<std::string> advised;
   for (const Blocker& blocker : *list.blocking.blockers) {
     if (items.size() == (list.gives_advice ? kMostShown : kMostShownOfStartup)) break;
-    const bool needs_advice = list.gives_advice && advised.insert(blocker.kind).second;
+    const bool matters = items.empty() || blocker.blocked_ms > list.blocking.blocked_ms / 20;
+    const bool needs_advice = list.gives_advice && matters && advised.insert(blocker.kind).second;
     items.push_back({blocker,
                      fmt::format("{:.0f}%", 100 * blocker.blocked_ms / list.blocking.blocked_ms),
                      needs_advice ? advice_for_kind(blocker.kind) : ""});

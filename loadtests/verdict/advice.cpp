@@ -8,7 +8,7 @@ namespace {
 // A path after "See:" is a route of `looplab serve` that shows the fix, or its trap.
 constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
     {"hash",
-     "Use its asynchronous form, such as crypto.pbkdf2, or a worker if the health check reads "
+     "Use the same function without Sync, or a worker if the health check reads "
      "files. See: /pbkdf2/pool"},
     {"bcryptjs",
      "Run it in a worker. Its async form still runs on the loop, 100 ms at a time, and starves new "

@@ -14,7 +14,7 @@ Verdict judge_watch(const Result& result, const WatchLimits& limits) {
   if (!result.startup.blockers) {
     conclude(verdict, Outcome::unproven,
              "no Node process was watched. The command has to run Node 20 or later, as this user, "
-             "and pass NODE_OPTIONS on to it.");
+             "without --permission, and pass NODE_OPTIONS on to it.");
   } else if (budget_ms && blocking.longest_stall_ms > *budget_ms) {
     conclude(verdict, Outcome::fail,
              fmt::format("{}, over the budget of {:g} ms.", longest, *budget_ms));
@@ -25,7 +25,7 @@ Verdict judge_watch(const Result& result, const WatchLimits& limits) {
              "the program ended during its start-up, before it listened or waited.");
   } else if (budget_ms) {
     conclude(verdict, Outcome::pass,
-             fmt::format("no stall was over {:g} ms, {}.", *budget_ms, watched));
+             fmt::format("no stall after start-up was over {:g} ms, {}.", *budget_ms, watched));
   } else {
     conclude(verdict, Outcome::measured,
              blocking.has_stalls()

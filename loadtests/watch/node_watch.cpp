@@ -1,6 +1,7 @@
 #include "loadtests/watch/node_watch.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -43,6 +44,21 @@ void fields(auto& io, Is<LogRecord> auto& record) {
   io.optional("failure", record.failure);
 }
 
+namespace {
+
+bool is_in_some_environment(const std::string& text) {
+  std::error_code ignored;
+  for (const fs::path& process : fs::directory_iterator{"/proc", ignored}) {
+    std::ifstream environment{process / "environ"};
+    for (std::string variable; std::getline(environment, variable, '\0');) {
+      if (variable.find(text) != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 NodeWatch::NodeWatch(Duration threshold, bool keeps_samples) {
   std::string name = fs::absolute(fs::temp_directory_path()) / "looplab-XXXXXX";
   if (!mkdtemp(name.data()))
@@ -65,7 +81,14 @@ NodeWatch::NodeWatch(Duration threshold, bool keeps_samples) {
 
 NodeWatch::~NodeWatch() {
   std::error_code ignored;
-  fs::remove_all(directory_, ignored);
+  if (!is_in_some_environment(directory_.filename().string())) {
+    fs::remove_all(directory_, ignored);
+    return;
+  }
+  // A daemon lives on, and each Node that it starts needs a preload. That alone does nothing.
+  for (const fs::path& file : fs::directory_iterator{directory_, ignored}) {
+    if (file.filename() != "watch.cjs") fs::remove(file, ignored);
+  }
 }
 
 std::map<std::string, std::string> NodeWatch::environment() const {
@@ -108,22 +131,26 @@ std::vector<LoopStall> NodeWatch::read_news() {
   return news;
 }
 
-std::optional<double> NodeWatch::end_of_startup_ms(std::uint64_t process) const {
-  if (!milestones_.contains(process)) return std::nullopt;
-  for (const char* name : {"listened", "waited"}) {
-    if (milestones_.at(process).contains(name)) return milestones_.at(process).at(name);
-  }
-  return std::nullopt;
+std::optional<double> NodeWatch::time_of(const char* milestone, std::uint64_t process) const {
+  const auto reached = milestones_.find(process);
+  if (reached == milestones_.end() || !reached->second.contains(milestone)) return std::nullopt;
+  return reached->second.at(milestone);
 }
 
 bool NodeWatch::is_in_startup(const LoopStall& stall) const {
-  const std::optional<double> end_ms = end_of_startup_ms(stall.process);
-  return !end_ms || stall.at_ms + stall.length_ms / 2 < *end_ms;
+  const auto follows = [&](const char* milestone) {
+    return time_of(milestone, stall.process).value_or(INFINITY) < stall.at_ms + stall.length_ms / 2;
+  };
+  const std::optional<double> listened_ms = time_of("listened", stall.process);
+  if (!listened_ms) return !follows("waited");
+  const bool ended_in_listening = std::abs(*listened_ms - stall.at_ms - stall.length_ms) < 1;
+  return ended_in_listening || !(follows("listened") || follows("rested"));
 }
 
 bool NodeWatch::saw_end_of_startup() const {
-  return std::ranges::any_of(
-      milestones_, [this](const auto& each) { return end_of_startup_ms(each.first).has_value(); });
+  return std::ranges::any_of(milestones_, [this](const auto& each) {
+    return time_of("listened", each.first) || time_of("waited", each.first);
+  });
 }
 
 std::vector<LoopStall> NodeWatch::stalls(bool of_startup) const {

@@ -43,7 +43,7 @@ class NodeWatch {
   // What was logged since the last call. A long stall comes several times, as it grows.
   std::vector<LoopStall> read_news();
 
-  // Start-up lasts until a process listens or, if it never does, until it first waits.
+  // Start-up lasts until a process listens or has had a rest. If it never listens, until it waits.
   bool is_in_startup(const LoopStall& stall) const;
   std::vector<LoopStall> stalls(bool of_startup) const;
 
@@ -52,7 +52,7 @@ class NodeWatch {
   const std::string& failure() const { return failure_; }  // of the watcher itself
 
  private:
-  std::optional<double> end_of_startup_ms(std::uint64_t process) const;
+  std::optional<double> time_of(const char* milestone, std::uint64_t process) const;
 
   std::filesystem::path directory_;
   std::ifstream log_;

@@ -75,6 +75,7 @@ std::set<std::string> background_blockers(const Blocking& loaded, const Blocking
 }  // namespace
 
 std::string identity_of(const Blocker& blocker) {
+  if (blocker.call.empty() && !blocker.library.empty()) return blocker.library;  // a package's own
   return fmt::format("{}:{} {} {}", blocker.file,
                      blocker.call.empty() ? blocker.function_line : blocker.line, blocker.function,
                      blocker.call);

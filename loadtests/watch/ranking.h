@@ -5,7 +5,7 @@
 
 namespace looplab::loadtests {
 
-// The same for each stall that one call, or one function's own code, caused.
+// The same for each stall that one call, one function's own code, or one package caused.
 std::string identity_of(const Blocker& blocker);
 
 // Adds stalls up by blocker. Their `at_ms` count from the start of `watched_ms`.

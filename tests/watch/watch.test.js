@@ -55,8 +55,14 @@ test('a signal reaches the program, and one that ends it ends looplab', async (t
 test('the gate counts the last stall, leaves out start-up, and passes only on evidence', async (t) => {
   for (const [code, outcome, status] of [
     [afterStartup('nap(400); process.exit(3);'), 'fail', 1],
-    [afterStartup('') + 'nap(400);', 'pass', 0],
+    ['nap(400);' + afterStartup(''), 'pass', 0],
     [afterStartup('process.exit(3);'), 'pass', 3],
+    [
+      SLEEP +
+        'setTimeout(nap, 900, 400); setTimeout(() => require("net").createServer().listen(0, "127.0.0.1").unref(), 1500);',
+      'fail',
+      1,
+    ],
     [SLEEP + 'nap(400);', 'unproven', 2],
   ]) {
     const result = await watchScript(t, code, ['--max-stall', '200ms']).result();
@@ -124,6 +130,31 @@ for (const node of NODES) {
   });
 }
 
+for (const node of NODES) {
+  test(`node --test is watched, and --permission left alone, on ${node}`, async (t) => {
+    const cwd = project(t, {
+      'a.test.js': `${SLEEP}require('node:test')('a', (_, done) => setTimeout(() => done(nap(200)), 200));`,
+    });
+    const env = {NODE_TEST_CONTEXT: undefined};
+    const {status, blockers} = await watch(t, ['--', resolve(node), '--test'], {cwd, env}).result();
+    assert.deepEqual([status, placesOf(blockers)[0]], [0, 'nap a.test.js:2']);
+    const flag =
+      node === process.execPath && process.version.startsWith('v20')
+        ? '--experimental-permission'
+        : '--permission';
+    const confined = [resolve(node), flag, '--allow-fs-read=*', '-p', '6 * 7'];
+    assert.equal((await watch(t, ['--', ...confined]).result()).stdout, '42\n');
+  });
+}
+
+test('a daemon can still start Node once looplab has gone', async (t) => {
+  const cwd = project(t, {});
+  const daemon = `(until [ -e go ]; do sleep 0.05; done; ${process.execPath} -p 42 > out) > /dev/null 2>&1 &`;
+  await watch(t, ['--', 'sh', '-c', `: > out; ${daemon}`], {cwd, env: {TMPDIR: cwd}}).result();
+  writeFileSync(join(cwd, 'go'), '');
+  assert.equal(await until(() => readFileSync(join(cwd, 'out'), 'utf8')), '42\n');
+});
+
 test('TypeScript is named through its source map, in a file or inline', async (t) => {
   const source = `interface Gone {
   from: 'the output';
@@ -136,8 +167,8 @@ function parse(text: string): void {
 
   JSON.parse(text);
 }
-setTimeout(hash, 200, 2e6);
-setTimeout(parse, 1000, JSON.stringify(Array(2e6).fill({a: 0.5})));`;
+setTimeout(parse, 200, JSON.stringify(Array(2e6).fill({a: 0.5})));
+setTimeout(hash, 300, 2e6);`;
   for (const flag of ['--sourceMap', '--inlineSourceMap']) {
     const cwd = project(t, {'a.ts': source});
     const compiled = await run(

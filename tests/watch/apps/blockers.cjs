@@ -99,7 +99,7 @@ function sweepCache() {
 }
 
 function loadPlugin() {
-  const name = 'eslint';
+  const name = 'playwright-core';
   return typeof require(name); // require
 }
 
