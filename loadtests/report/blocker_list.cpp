@@ -17,7 +17,6 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr std::size_t kMostShown = 10;
-constexpr std::size_t kMostShownOfStartup = 3;
 constexpr std::size_t kLongestSourceLine = 110;
 
 struct Item {
@@ -30,7 +29,9 @@ std::vector<Item> items_of(const BlockerList& list) {
   std::vector<Item> items;
   std::set<std::string> advised;
   for (const Blocker& blocker : *list.blocking.blockers) {
-    if (items.size() == (list.gives_advice ? kMostShown : kMostShownOfStartup)) break;
+    const bool is_minor_in_startup =
+        !list.gives_advice && blocker.blocked_ms < list.blocking.blocked_ms / 4;
+    if (items.size() == kMostShown || is_minor_in_startup) break;
     const bool matters = items.empty() || blocker.blocked_ms > list.blocking.blocked_ms / 20;
     const bool needs_advice = list.gives_advice && matters && advised.insert(blocker.kind).second;
     items.push_back({blocker,
@@ -114,7 +115,7 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
   for (const Run& run : result.runs) {
     if (run.is_idle()) add("With no load, the loop was blocked", run.blocking);
   }
-  add("Start-up, which is not counted, blocked it", result.startup, false);
+  add("Start-up, which is not counted, blocked the loop", result.startup, false);
   return lists;
 }
 

@@ -42,14 +42,14 @@ TEST(Stalls, AreFoundWithTheirTimesAndLengths) {
 }
 
 TEST(Stalls, AreNotFoundInACheckThatIsMerelySlow) {
-  std::vector<Sample> samples;
-  for (int i = 0; i < 500; ++i) samples.push_back({10.0 * i, i < 100 ? 1.0 : 400.0, 0, 200});
+  std::vector<Sample> samples(500);
+  for (int i = 0; i < 500; ++i) samples[i] = {10.0 * i, i < 100 ? 1.0 : 400.0, 0, 200};
   EXPECT_TRUE(find_stalls(samples).empty());
 }
 
 TEST(Thinning, AnHourOfStallsFitsFiveMegabytesWithExactPercentilesAndEveryStall) {
-  std::vector<Stall> stalls;
-  for (int i = 0; i < 72'000; ++i) stalls.push_back({50.0 * i, i == 40'001 ? 49.0 : 40.0});
+  std::vector<Stall> stalls(72'000);
+  for (int i = 0; i < 72'000; ++i) stalls[i] = {50.0 * i, i == 40'001 ? 49.0 : 40.0};
   Result result;
   result.run_named(kIdleRun).add_round(round_with({}, 0, 3600));
   result.run_named("/a").add_round(loaded(round_with(stalls, 3600, 3600)));

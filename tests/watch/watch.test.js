@@ -95,7 +95,7 @@ for (const [what, code] of Object.entries({
       '--max-stall',
       '500ms',
     ]);
-    await until(() => /has been blocked.*\n +\d+%  spin  a.js:2/.test(running.stderr));
+    await until(() => /has been blocked.*\n +\d+% {2}spin {2}a.js:2/.test(running.stderr));
     const {status, blockers} = await running.stop();
     assert.deepEqual([status, placesOf(blockers)], [1, ['spin a.js:2']]);
   });
