@@ -63,14 +63,14 @@ const isOverhead = (stack) =>
   stack.some(({origin, file}) => origin === 'looplab' && file.endsWith('/interrupts.cjs')) ||
   stack.every(({origin, file}) => origin === 'engine' || file.endsWith('process/task_queues'));
 
-/** Overhead goes to the code that ran just before it, unless that would be most of its blame.
+/** Overhead goes to the code that ran just before it, unless there was next to none.
  * @param {Stall} stall @param {Map<Node, Frame[]>} stacks @returns {Work[]} */
 function groupByStack(stall, stacks) {
   const samples = stall.samples
     .map(({node, ms}) => ({stack: stacks.get(node) ?? [], ms}))
     .filter(({stack}) => stack.length > 0);
-  const isMostlyOverhead =
-    totalMs(samples.filter(({stack}) => isOverhead(stack))) > 0.85 * totalMs(samples);
+  const codeMs = totalMs(samples.filter(({stack}) => !isOverhead(stack)));
+  const isOnlyOverhead = codeMs < Math.max(LONGEST_OVERHEAD_MS, SMALLEST_SHARE * totalMs(samples));
   /** @type {Map<Frame[], Work>} */
   const works = new Map();
   let last;
@@ -79,7 +79,7 @@ function groupByStack(stall, stacks) {
     const isCollecting = own[0].name === '(garbage collector)';
     if (!isOverhead(own)) [last, sinceLastMs] = [own, 0];
     else if (!isCollecting) sinceLastMs += ms;
-    const stack = last && !isMostlyOverhead && sinceLastMs < LONGEST_OVERHEAD_MS ? last : own;
+    const stack = last && !isOnlyOverhead && sinceLastMs < LONGEST_OVERHEAD_MS ? last : own;
     const work = works.get(stack) ?? {stack, ...findOwner(stack), ms: 0, collectingMs: 0};
     works.set(stack, work);
     work.ms += ms;

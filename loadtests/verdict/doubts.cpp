@@ -100,7 +100,7 @@ std::optional<std::string> doubt_about_probes(const Run& run, double threshold_m
   const auto is_redirect = [](const Sample& sample) {
     return sample.status / 100 == 3 && sample.status != 304;
   };
-  if (std::ranges::any_of(run.health.samples, is_redirect))
+  if (!run.is_idle() && std::ranges::any_of(run.health.samples, is_redirect))
     return "the health check began to redirect, as to a sign-in page; exempt it from that";
   if (was_rate_limited(run)) {
     return "the server's rate limiter refused the probes (429), even at a lower rate; exempt the "

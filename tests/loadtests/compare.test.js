@@ -126,7 +126,7 @@ test("each of wrk's units is read", async (t) => {
     ['1.50s ', '1,500'],
     ['2.00m ', '120,000'],
   ]) {
-    const output = WORKER.replace(/99% +\S+/, `99% ${written}`);
+    const output = WORKER.replace(/(50|75|90|99)% +\S+/g, `$1% ${written}`);
     assert.match(
       (await compare(t, output, output)).stdout,
       new RegExp(`latency p99\\*? +${shown} ms`),

@@ -107,7 +107,9 @@ test('the report of a server that dies in its second round', async (t) => {
 test('a comparison fits a phone, and its chart agrees with its table', async (t) => {
   const output = readFileSync('tests/loadtests/samples/wrk-sync.txt', 'utf8');
   const rounds = (mean, ...tails) =>
-    tails.map((p99) => output.replace('320.55ms', p99).replace('177.52ms', mean)).join('');
+    tails
+      .map((p99) => output.replace(/(\d% +)\S+ms/g, `$1${p99}`).replace('177.52ms', mean))
+      .join('');
   const file = join(scratchDirectory(t), 'report.html');
   const before = scratchFile(t, 'before.txt', rounds('20.00ms', '800.00ms', '1.25s'));
   await looplab([

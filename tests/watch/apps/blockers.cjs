@@ -104,9 +104,9 @@ function loadPlugin() {
 }
 
 function buildIndex() {
-  let list = null;
-  for (let i = 0; i < 8e6; i++) list = {next: list}; // garbage
-  return typeof list;
+  const recent = Array(2e5);
+  for (let i = 0; i < 6e6; i++) recent[i % 2e5] = () => i; // garbage
+  return recent.length;
 }
 
 async function inSlices(slices, work) {
@@ -152,7 +152,7 @@ exports.advised = {
   microtasks: () => inSlices(2e4, () => addUp(1000)),
   many: () => (queue = queue.then(() => nextTurn()).then(renderRow)),
   require: loadPlugin, // with LOAD_EARLY
-  garbage: () => new Int32Array(8e6).fill(1).length,
+  garbage: () => new Int32Array(6e6).fill(1).length,
 };
 
 // The obvious fixes that are none.
