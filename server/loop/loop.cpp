@@ -164,10 +164,11 @@ void Loop::run_timers() {
   phase_ = Phase::timers;
   uv_update_time(&uv_);
   const std::uint64_t phase_began = uv_now(&uv_);  // timers due after this wait for the next turn
-  while (const auto timer = timers_.take_due(phase_began, uv_now(&uv_))) {
+  while (const auto timer = timers_.take_due(phase_began, uv_hrtime() / 1'000'000)) {
     enter(Phase::timers, timer->context, timer->run);
-    uv_update_time(&uv_);
   }
+  // As in Node, libuv's time is left stale, so a timer that fell due during a long callback runs in
+  // the very next turn, and not a millisecond from now.
   arm_timer();
 }
 
