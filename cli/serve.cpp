@@ -41,12 +41,11 @@ void announce(const Address& address, const ServeOptions& options, std::size_t m
                            "fill its memory limit with bodies, and read its metrics and trace."));
   }
   log_line(
-      "\nOpen that address in a browser, or try:\n"
+      "\n{1}\n"
       "  curl '{0}/spin/sync?ms=3000' &    # blocks the loop for 3 s\n"
-      "  curl {0}/health                   # waits, then says why\n"
-      "  curl '{0}/spin/worker?ms=3000' &  # the same work, off the loop\n"
-      "  curl {0}/stalls",
-      url);
+      "  curl {0}/health                   # waits for it\n"
+      "  curl '{0}/spin/worker?ms=3000' &  # the same work, off the loop",
+      url, options.without_monitor ? "Try:" : "Open that address in a browser, or try:");
 }
 
 void tune_process() {

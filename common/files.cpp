@@ -24,6 +24,11 @@ bool is_stream(const std::filesystem::path& path) {
   return std::filesystem::is_other(path) || path == "/dev/stdout" || path == "/dev/stderr";
 }
 
+std::string temporary_files() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen && *chosen ? chosen : "/tmp";
+}
+
 std::string from_utf16(std::string& wide) {
   std::string text(2 * wide.size(), '\0');
   char* from = wide.data();
@@ -97,8 +102,7 @@ void check_differs(const std::filesystem::path& path, const std::filesystem::pat
 }
 
 ScratchFile::ScratchFile(std::string_view content) : size_{content.size()} {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string directory = chosen && *chosen ? chosen : "/tmp";
+  const std::string directory = temporary_files();
   std::string name = directory + "/looplab-XXXXXX";
   descriptor_ = mkostemp(name.data(), O_CLOEXEC);
   if (descriptor_ < 0) throw failure("create a file in", directory + " (TMPDIR)", errno);
@@ -114,6 +118,17 @@ ScratchFile::~ScratchFile() { close(descriptor_); }
 
 std::string ScratchFile::path() const {
   return fmt::format("/proc/{}/fd/{}", getpid(), descriptor_);
+}
+
+std::filesystem::path make_temporary_directory() {
+  std::string name = std::filesystem::absolute(temporary_files()) / "looplab-XXXXXX";
+  if (mkdtemp(name.data())) return name;
+  throw failure("create a directory in", temporary_files() + " (TMPDIR)", errno);
+}
+
+ScratchDirectory::~ScratchDirectory() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace looplab

@@ -43,4 +43,21 @@ class ScratchFile {
   std::size_t size_;
 };
 
+// A new, empty directory among the temporary files, which only this user may enter.
+std::filesystem::path make_temporary_directory();
+
+// One that is removed, with all that it holds.
+class ScratchDirectory {
+ public:
+  ScratchDirectory() = default;
+  ~ScratchDirectory();
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  const std::filesystem::path path_ = make_temporary_directory();
+};
+
 }  // namespace looplab

@@ -1,51 +1,99 @@
-import {waitOf} from './health_probe.js';
-import {byId, formatMs, getJson, sleep} from './page.js';
+import {findingOf} from './finding.js';
+import {Refusal, byId, formatMs, getJson, tableRow} from './page.js';
+import {waitOf} from './probe.js';
+import {fetchHistory} from './server_history.js';
 
-// With the probe, the history and a lesson, this fills the browser's six connections and no more.
-const REQUESTS = 3;
+/** @typedef {import('./probe.js').Probe} Probe */
 
-/** Wires up the form that sends jobs. @param {import('./health_probe.js').HealthProbe} probe */
-export function setUpExperiment(probe) {
-  const form = /** @type {HTMLFormElement} */ (byId('experiment'));
-  const button = byId('send');
+const form = /** @type {HTMLFormElement} */ (byId('experiment'));
+const button = byId('send');
+const outcome = byId('outcome');
+const copies = String(button.dataset.jobs);
 
-  function chosenPath() {
-    const choices = new FormData(form);
-    return String(choices.get('job')).replace('?', `/${choices.get('mode')}?`);
+/** @type {Map<string, HTMLElement>} The latest row for each job in each mode. */
+const rows = new Map();
+
+function choice() {
+  const fields = new FormData(form);
+  const [job, mode] = [String(fields.get('job')), String(fields.get('mode'))];
+  return {job, mode, path: job.replace('?', `/${mode}?`)};
+}
+
+function showChoice() {
+  const {job, path} = choice();
+  byId('curl').textContent = `curl '${new URL(path, location.href)}'`;
+  byId('copy').textContent = 'Copy';
+  byId('tried-job').textContent = job.split('?')[0];
+  const modes = [...form.querySelectorAll('[name=mode]')].map((each) => each.getAttribute('value'));
+  byId('tried').replaceChildren(
+    ...modes.map((mode) => rows.get(`${job} ${mode}`) ?? tableRow([`${mode}`, '', '', '', ''])),
+  );
+}
+
+async function copyCurl() {
+  getSelection()?.selectAllChildren(byId('curl'));
+  try {
+    await navigator.clipboard.writeText(String(byId('curl').textContent));
+    byId('copy').textContent = 'Copied';
+  } catch {
+    byId('copy').textContent = 'Press Ctrl+C'; // only a local or secure page has a clipboard
   }
+}
 
-  function showCurl() {
-    byId('curl').textContent = `curl '${new URL(chosenPath(), location.href)}'`;
-  }
+/** @param {import('./probe.js').Check[]} checks */
+const slowestOf = (checks) => (checks.length ? formatMs(Math.max(...checks.map(waitOf))) : '–');
 
-  /** @param {string} path */
-  async function send(path) {
-    const route = `/${path.split('?')[0]}`;
-    byId('outcome').textContent = `Running ${REQUESTS} requests to ${route} …`;
-    const began = performance.now();
-    await Promise.all(Array.from({length: REQUESTS}, () => getJson(path)));
-    const took = performance.now() - began;
-    await sleep(100); // for the check that waited behind the last of them
+/** @param {Probe} healthProbe @param {Probe} readyProbe */
+async function send(healthProbe, readyProbe) {
+  const {job, mode, path} = choice();
+  const route = `/${path.split('?')[0]}`;
+  outcome.textContent = `Running ${copies} jobs at ${route} …`;
+  const from = performance.now();
+  await getJson(path, {headers: {'Job-Copies': copies}});
+  const jobs = {from, to: performance.now()};
+  await Promise.all([healthProbe.settle(), readyProbe.settle()]);
 
-    const slowest = probe.slowestSince(began);
-    const summary = `${REQUESTS} requests to ${route} took ${formatMs(took)}.`;
-    if (!slowest) return summary;
-    const wait = formatMs(waitOf(slowest));
-    return slowest.blockedBy
-      ? `${summary} Meanwhile a health check waited ${wait}: the loop was blocked by ${slowest.blockedBy}, and could not even read it.`
-      : `${summary} The loop stayed free: the slowest health check took ${wait}.`;
-  }
+  const [health, ready] = [healthProbe, readyProbe].map((probe) =>
+    probe.since(from).filter(({asked, answered}) => answered && asked < jobs.to),
+  );
+  const history = await fetchHistory(performance.now() - from + 60_000);
+  const {tone, label, text} = findingOf({jobs, health, ready, history});
+  const took = formatMs(jobs.to - from);
+  outcome.textContent = `${copies} jobs at ${route} took ${took}. ${text}`;
+  const row = tableRow([
+    mode,
+    label.replace(` by ${route}`, ''),
+    slowestOf(health),
+    slowestOf(ready),
+    took,
+  ]);
+  row.className = tone;
+  rows.set(`${job} ${mode}`, row);
+  showChoice();
+}
 
-  form.addEventListener('change', showCurl);
+/** Wires up the form that sends jobs. @param {Probe} health @param {Probe} ready */
+export function setUpExperiment(health, ready) {
+  const invitation = [...outcome.childNodes];
+  let hasFailed = false;
+  health.addEventListener('back', () => hasFailed && outcome.replaceChildren(...invitation));
+
+  form.addEventListener('change', showChoice);
+  byId('copy').addEventListener('click', copyCurl);
   form.addEventListener('submit', async (event) => {
     event.preventDefault();
     // Not `disabled`, which would throw the keyboard's focus off the button.
     if (button.ariaDisabled === 'true') return;
     button.ariaDisabled = 'true';
-    byId('outcome').textContent = await send(chosenPath()).catch(
-      (error) => `The requests failed: ${error.message}`,
-    );
+    hasFailed = false;
+    await send(health, ready).catch((error) => {
+      hasFailed = true;
+      outcome.textContent =
+        error instanceof Refusal
+          ? `The server refused those jobs: ${error.message}`
+          : 'The server went away before those jobs ended, so nothing was measured.';
+    });
     button.ariaDisabled = 'false';
   });
-  showCurl();
+  showChoice();
 }

@@ -1,140 +1,150 @@
-import {waitOf} from './health_probe.js';
+import {causeOf} from './finding.js';
 import {formatMs} from './page.js';
-import {WINDOW_MS} from './server_history.js';
+import {Pen} from './pen.js';
+import {SLOW_MS, endOf, waitOf} from './probe.js';
+import {NOT_RUNNING, WINDOW_MS} from './server_history.js';
 
-export const SLOW_MS = 100;
-const LEFT = 68;
-const LANE_HEIGHT = 26;
-const AXIS_HEIGHT = 24;
-const FEWEST_LANES = 3;
+const LEFT = 66;
+const AXIS_HEIGHT = 18;
+const HEADROOM = 20; // above a chart, for its name and its highest label
+const FEWEST_LANES = 6;
 
-/** @typedef {import('./health_probe.js').Check} Check */
-/** @typedef {import('./server_history.js').ServerHistory} ServerHistory */
+/** @typedef {import('./probe.js').Check} Check */
+/** @typedef {import('./probe.js').Probe} Probe */
 /** @typedef {import('./server_history.js').Span} Span */
+/** @typedef {{top: number, height: number}} Band */
 
-/** Health latency above the server's lanes, on one time axis that ends at this moment. */
+/** Each probe's latency above the server's lanes, on one time axis that ends at this moment. */
 export class Timeline {
+  /** @type {import('./server_history.js').History} */
+  history = {stalls: [], loop: [], threads: new Map(), queued: [], knownUntil: performance.now()};
   #scaleMs = SLOW_MS;
   #now = 0;
-  #width = 0;
 
-  /** @param {HTMLCanvasElement} canvas */
-  constructor(canvas) {
-    this.canvas = canvas;
-    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-    this.theme = getComputedStyle(canvas);
+  /** @param {HTMLCanvasElement} canvas @param {Probe} health @param {Probe} ready */
+  constructor(canvas, health, ready) {
+    this.pen = new Pen(canvas);
+    this.probes = [health, ready];
   }
 
-  /** @param {Check[]} checks @param {ServerHistory} history */
-  draw(checks, history) {
-    this.#now = performance.now();
-    const threads = [...history.tracks.keys()].filter(
-      (name) => name !== 'loop' && name !== 'stalls',
-    );
-    const lanes = ['loop', ...threads.sort()];
-    const chartBottom = this.canvas.clientWidth < 500 ? 130 : 220;
-    const lanesTop = chartBottom + 14;
-    this.#clear(lanesTop + Math.max(lanes.length, FEWEST_LANES) * LANE_HEIGHT + AXIS_HEIGHT);
-
-    const visible = checks.filter(({answered}) => (answered ?? Infinity) > this.#now - WINDOW_MS);
-    this.#drawLatency(visible, chartBottom);
-    for (let i = 0; i < Math.max(lanes.length, FEWEST_LANES); i++) {
-      this.#drawLane(lanes[i] ?? '', lanesTop + i * LANE_HEIGHT, history);
-    }
-    for (const seconds of [10, 5, 0]) {
-      const [label, align] = seconds ? [`${seconds} s ago`, 'center'] : ['now', 'right'];
-      const x = this.#x(this.#now - seconds * 1000);
-      this.#text(label, x, this.canvas.clientHeight - 10, /** @type {CanvasTextAlign} */ (align));
-    }
-  }
-
-  /** @param {number} height */
-  #clear(height) {
-    this.#width = this.canvas.clientWidth;
-    this.canvas.style.height = `${height}px`;
-    this.canvas.width = this.#width * devicePixelRatio;
-    this.canvas.height = height * devicePixelRatio;
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
-    this.pen.font = '12px system-ui, sans-serif';
-    this.pen.textBaseline = 'middle';
-  }
-
-  /** Each check is a ramp: it climbs for as long as the check is kept waiting. */
-  #drawLatency(/** @type {Check[]} */ checks, /** @type {number} */ bottom) {
-    const wanted = roundUp(Math.max(SLOW_MS, ...checks.map(waitOf)));
-    this.#scaleMs += (wanted - this.#scaleMs) * 0.3;
-    /** @param {number} ms */
-    const y = (ms) => bottom - (ms / this.#scaleMs) * (bottom - 12);
-    for (const ms of [0, wanted / 2, wanted]) {
-      this.#box(LEFT, y(ms), this.#width, 1, '--rule');
-      this.#text(formatMs(ms), LEFT - 8, y(ms), 'right');
-    }
-
+  draw() {
     const {pen} = this;
+    this.#now = performance.now();
+    pen.clear();
+    const [health, ready] = this.probes.map((probe) => probe.since(this.#now - WINDOW_MS));
+    this.#scaleMs = roundUp(Math.max(SLOW_MS, ...health.map(waitOf), ...ready.map(waitOf)));
+
+    const height = Math.round((pen.height - AXIS_HEIGHT) * 0.27);
+    this.#drawChart('/health', health, {top: 0, height});
+    this.#drawChart('/ready, which reads a file', ready, {top: height + 4, height});
+    const top = 2 * height + 14;
+    this.#drawLanes({top, height: pen.height - AXIS_HEIGHT - top});
+    pen.label('now', pen.width, pen.height - 7, 'right');
+    for (const seconds of [10, 5]) {
+      pen.label(`${seconds} s ago`, this.#x(this.#now - seconds * 1000), pen.height - 7, 'center');
+    }
+  }
+
+  /** @param {string} name @param {Check[]} checks @param {Band} band */
+  #drawChart(name, checks, {top, height}) {
+    const {pen} = this;
+    const bottom = top + height;
+    /** @param {number} ms */
+    const y = (ms) => bottom - (ms / this.#scaleMs) * (height - HEADROOM);
+    pen.label(name, LEFT, top + 10, 'left', '--ink');
+    for (const ms of [0, this.#scaleMs]) {
+      pen.box(LEFT, y(ms), pen.width, 1, '--rule');
+      pen.label(formatMs(ms), LEFT - 8, y(ms), 'right');
+    }
+
     for (const check of checks) {
-      const wait = waitOf(check);
-      const end = this.#x(check.sent + wait);
-      if (wait < SLOW_MS) {
-        this.#box(end - 2, y(wait) - 2, 3, bottom - y(wait) + 3, '--fine');
+      const [asked, sent, end] = [check.asked, check.sent, endOf(check)].map((at) => this.#x(at));
+      const peak = y(waitOf(check));
+      if (check.sent - check.asked >= SLOW_MS) {
+        pen.box(asked, bottom - 6, sent - asked, 6, '--browser');
+      }
+      if (waitOf(check) < SLOW_MS) {
+        pen.box(end - 2, peak - 2, 3, bottom - peak + 3, '--fine');
         continue;
       }
-      const hidden = Math.max(0, this.#now - WINDOW_MS - check.sent);
-      pen.fillStyle = this.theme.getPropertyValue('--blocked');
-      pen.beginPath();
-      pen.moveTo(this.#x(check.sent), bottom);
-      pen.lineTo(this.#x(check.sent), y(hidden));
-      pen.lineTo(end, y(wait));
-      pen.lineTo(end, bottom);
-      pen.fill();
-      if (wait > wanted / 4 && end > LEFT + 70) {
-        this.#text(formatMs(wait), end - 10, Math.max(y(wait), 8) - 1, 'right', '--ink');
-      }
+      // A ramp: it climbs for as long as the check is kept waiting.
+      const atLeftEdge = y(Math.max(0, this.#now - WINDOW_MS - check.sent));
+      const isPause = causeOf(check, this.history) === NOT_RUNNING;
+      pen.shape(
+        [
+          [sent, bottom],
+          [sent, atLeftEdge],
+          [end, peak],
+          [end, bottom],
+        ],
+        isPause ? '--paused' : '--waiting',
+      );
+    }
+    const slow = checks.filter((check) => waitOf(check) >= SLOW_MS);
+    for (const check of slow.sort((a, b) => waitOf(b) - waitOf(a))) {
+      const [text, end] = [formatMs(waitOf(check)), this.#x(endOf(check))];
+      if (end - pen.widthOf(text) > LEFT)
+        pen.label(text, end, y(waitOf(check)) - 7, 'right', '--ink');
     }
   }
 
-  /** @param {string} name @param {number} top @param {ServerHistory} history */
-  #drawLane(name, top, history) {
-    const height = LANE_HEIGHT - 4;
-    this.#text(name, LEFT - 8, top + height / 2, 'right');
-    this.#box(LEFT, top, this.#width, height, '--well');
-    const unknownFrom = this.#x(history.knownUntil);
-    if (name === 'loop' && this.#width - unknownFrom > 90) {
-      this.#text('no word yet', this.#width - 6, top + height / 2, 'right');
-    }
+  /** @param {Band} band */
+  #drawLanes({top, height}) {
+    const {pen, history} = this;
+    const threads = [...history.threads.keys()].sort((a, b) =>
+      a.localeCompare(b, 'en', {numeric: true}),
+    );
+    const names = ['loop', 'queued', ...threads];
+    const pitch = height / Math.max(names.length, FEWEST_LANES);
+    const lanes = names.map((name, i) => {
+      const lane = {top: top + i * pitch, height: pitch * 0.86};
+      pen.label(name, LEFT - 8, lane.top + lane.height / 2, 'right');
+      pen.box(LEFT, lane.top, pen.width, lane.height, '--well');
+      return lane;
+    });
 
-    /** @param {Span[]} spans @param {string} colour */
-    const drawSpans = (spans, colour) => {
-      for (const {route, from, to} of joined(spans)) {
-        const width = this.#x(to) - this.#x(from);
-        const gap = name !== 'loop' && width > 3 ? 1 : 0; // so that a thread's jobs can be counted
-        this.#box(this.#x(from), top, width - gap, height, colour);
-        const label = [route, route.split('/').at(-1) ?? ''].find(
-          (text) => this.pen.measureText(text).width + 4 < width,
-        );
-        if (label)
-          this.#text(label, this.#x(from) + width / 2, top + height / 2, 'center', '--on-colour');
-      }
-    };
-    drawSpans(history.tracks.get(name) ?? [], '--accent');
-    if (name === 'loop') drawSpans(history.tracks.get('stalls') ?? [], '--blocked');
+    const [loop, queue, ...threadLanes] = lanes;
+    if (pen.width - this.#x(history.knownUntil) > 90) {
+      pen.label('no word yet', pen.width - 6, loop.top + loop.height / 2, 'right');
+    }
+    const isPause = (/** @type {Span} */ span) => span.route === NOT_RUNNING;
+    const isInStall = (/** @type {Span} */ span) =>
+      history.stalls.some(({from, to}) => span.from >= from - 1 && span.to <= to + 1);
+    this.#drawSpans(
+      joined(history.loop).filter((span) => !isInStall(span)),
+      loop,
+      '--accent',
+    );
+    this.#drawSpans(
+      history.stalls.filter((span) => !isPause(span)),
+      loop,
+      '--blocked',
+    );
+    this.#drawSpans(history.stalls.filter(isPause), loop, '--paused');
+    this.#drawSpans(depths(history.queued), queue, '--queued');
+    threads.forEach((name, i) =>
+      this.#drawSpans(history.threads.get(name) ?? [], threadLanes[i], '--accent'),
+    );
+  }
+
+  /** @param {Span[]} spans @param {Band} lane @param {string} colour */
+  #drawSpans(spans, {top, height}, colour) {
+    const {pen} = this;
+    for (const {route, from, to} of spans) {
+      const [left, width] = [this.#x(from), this.#x(to) - this.#x(from)];
+      pen.box(left, top, width > 3 ? width - 1 : width, height, colour); // so that they can be counted
+      if (width < 10 || height < 12) continue;
+      const label = [route, route.split(/[/ ]/).at(route.startsWith('/') ? -1 : 0) ?? ''].find(
+        (text) => pen.widthOf(text) + 4 < width,
+      );
+      if (label) pen.label(label, left + width / 2, top + height / 2, 'center', '--on-colour');
+    }
   }
 
   /** @param {number} time */
   #x(time) {
-    return Math.max(LEFT, this.#width - ((this.#now - time) / WINDOW_MS) * (this.#width - LEFT));
-  }
-
-  /** @param {number} x @param {number} y @param {number} width @param {number} height @param {string} colour */
-  #box(x, y, width, height, colour) {
-    this.pen.fillStyle = this.theme.getPropertyValue(colour);
-    this.pen.fillRect(x, y, width, height);
-  }
-
-  /** @param {string} text @param {number} x @param {number} y @param {CanvasTextAlign} align */
-  #text(text, x, y, align, colour = '--soft') {
-    this.pen.fillStyle = this.theme.getPropertyValue(colour);
-    this.pen.textAlign = align;
-    this.pen.fillText(text, x, y);
+    const {width} = this.pen;
+    return Math.max(LEFT, width - ((this.#now - time) / WINDOW_MS) * (width - LEFT));
   }
 }
 
@@ -159,4 +169,19 @@ function joined(spans) {
     }
   }
   return result;
+}
+
+/** The stretches in which jobs were waiting, each named for how many. @param {Span[]} waits */
+function depths(waits) {
+  const edges = waits
+    .flatMap(({from, to}) => [
+      [from, 1],
+      [to, -1],
+    ])
+    .sort(([a], [b]) => a - b);
+  let depth = 0;
+  return edges.flatMap(([from, change], i) => {
+    depth += change;
+    return depth > 0 ? [{route: `${depth} waiting`, from, to: edges[i + 1][0]}] : [];
+  });
 }

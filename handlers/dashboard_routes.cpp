@@ -1,35 +1,28 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "embedded/dashboard_files.h"
+#include "dashboard/pages.h"
 #include "handlers/routes.h"
+#include "server/loop/shared_pool.h"
 
 namespace looplab {
 namespace {
 
-std::string_view content_of(std::string_view name) {
-  const auto files = embedded::dashboard_files();
-  const auto file = std::ranges::find(files, name, &embedded::File::name);
-  if (file == files.end()) throw http::Error{404, "the dashboard has no such file"};
-  return file->content;
-}
-
 std::string page_with_modes() {
-  constexpr std::string_view kMarker = "<!-- modes -->";
   std::string choices;
   for (const Mode& mode : modes()) {
     choices += fmt::format(R"(<label class="mode"><input type="radio" name="mode" value="{0}"{1}> )"
                            "<b>{0}</b> <span>{2}</span></label>\n",
                            mode.name, choices.empty() ? " checked" : "", mode.summary);
   }
-  std::string page{content_of("index.html")};
-  return page.replace(page.find(kMarker), kMarker.size(), choices);
+  // Enough to fill the pool, with some left to queue.
+  return dashboard::live_page(choices, std::min<std::size_t>(shared_pool_size() + 2, kMaxCopies));
 }
 
 http::Reply file_reply(std::string_view name) {
   static const std::string page = page_with_modes();
-  http::Reply reply{.constant_body = name == "index.html" ? page : content_of(name),
+  const auto content = name == "index.html" ? std::string_view{page} : dashboard::file_named(name);
+  if (!content) throw http::Error{404, "the dashboard has no such file"};
+  http::Reply reply{.constant_body = *content,
                     .content_type = name.ends_with(".js")    ? "text/javascript; charset=utf-8"
                                     : name.ends_with(".css") ? "text/css; charset=utf-8"
                                                              : "text/html; charset=utf-8"};

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "common/text.h"
 #include "handlers/routes.h"
 #include "workers/job_runner.h"
 
@@ -17,9 +18,23 @@ http::Reply reply_to(const Job& job, const JobReport& report) {
   return http::error_reply(503, "the server shut down before this job ended (--grace)");
 }
 
-Task<http::Reply> run_job(JobRunner& runner, std::unique_ptr<Job> job, std::stop_token stop) {
-  const JobReport report = co_await runner.run(*job, stop);
-  http::Reply reply = reply_to(*job, report);
+// A browser opens only six connections to a host: too few to fill the pool and watch it as well.
+std::size_t copies_asked_for(const http::Request& request) {
+  if (request.headers.count("job-copies") == 0) return 1;
+  const auto copies = parse_integer(request.headers.get("job-copies"), 1, kMaxCopies);
+  if (copies) return *copies;
+  throw http::Error{400, fmt::format("Job-Copies must be a number from 1 to {}", kMaxCopies)};
+}
+
+// Replies for the last copy, or for the first that did not finish.
+Task<http::Reply> run_jobs(JobRunner& runner, std::vector<std::unique_ptr<Job>> copies,
+                           std::stop_token stop) {
+  const std::vector<JobReport> reports = co_await runner.run_all(copies, stop);
+  const auto is_unfinished = [](const JobReport& each) {
+    return each.error || each.outcome != Outcome::finished;
+  };
+  const JobReport& report = *std::find_if(reports.begin(), reports.end() - 1, is_unfinished);
+  http::Reply reply = reply_to(*copies.back(), report);
   reply.add_header("Server-Timing", fmt::format("queue;dur={:.3f}, run;dur={:.3f}, loop;dur={:.3f}",
                                                 to_ms(report.queued), to_ms(report.ran),
                                                 to_ms(Loop::current().context()->time_on_loop)));
@@ -33,8 +48,9 @@ void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& ru
   for (const Mode& mode : modes()) {
     const auto runner = std::make_shared<JobRunner>(mode, runtime, max_waiting,
                                                     monitor.metrics.mode(mode.name), monitor.trace);
-    const auto refusal = [runner, &mode, max_waiting]() -> std::optional<http::Reply> {
-      if (runner->admit()) return std::nullopt;
+    const auto refusal = [runner, &mode,
+                          max_waiting](const http::Request& request) -> std::optional<http::Reply> {
+      if (runner->admit(copies_asked_for(request))) return std::nullopt;
       return http::error_reply(
           503, fmt::format("the {} queue is full at {} jobs (--queue); try again shortly",
                            mode.name, max_waiting));
@@ -45,7 +61,9 @@ void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& ru
         if (kind.method == "GET" && request.body.size() > 0) {
           throw http::Error{400, "a GET's body is not read; use the query, or POST"};
         }
-        return run_job(*runner, kind.make(request, resources), std::move(stop));
+        std::vector<std::unique_ptr<Job>> copies(copies_asked_for(request));
+        for (auto& copy : copies) copy = kind.make(request, resources);
+        return run_jobs(*runner, std::move(copies), std::move(stop));
       };
       router.add({
           .method = kind.method,

@@ -6,15 +6,24 @@
 #include "lessons/catalogue.h"
 #include "lessons/lesson_json.h"
 #include "lessons/parse.h"
+#include "lessons/puzzle.h"
+#include "lessons/simulation.h"
 
 namespace looplab {
 namespace {
 
 constexpr std::size_t kMaxProgramSize = 2 * http::kMiB;
 
-lessons::Lesson lesson_asked_for(const http::Request& request) {
-  reject_any_query(request);
-  if (request.method == "POST") return {.program = lessons::parse_program(request.body.joined())};
+// Only lesson programs, which are data. A server never runs JavaScript that it is sent.
+lessons::Lesson lesson_asked_for(const http::Request& request, const Parameters& given) {
+  const std::int64_t seed = given.integer("seed", -1, 0, INT64_MAX);
+  if (request.last_segment() == "random") {
+    return lessons::make_puzzle(seed < 0 ? std::nullopt : std::optional{seed});
+  }
+  if (seed >= 0) throw http::Error{400, "'seed' goes only with /lessons/random"};
+  if (request.method == "POST") {
+    return lessons::simulated(lessons::parse_program(request.body.joined()));
+  }
   if (const auto* lesson = lessons::find_built_in(request.last_segment())) return *lesson;
   throw http::Error{404, fmt::format("no such lesson; there are: {}", lessons::built_in_names())};
 }
@@ -32,9 +41,10 @@ Task<http::Reply> run_lesson(ThreadPool& threads, InFlight& lessons_running,
   http::Reply reply = http::error_reply(503, "the server shut down before this lesson ended");
   const Callback work = [&] {
     try {
-      const lessons::Lesson lesson = lesson_asked_for(request);
-      const lessons::Tally tally = lessons::run_repeatedly(lesson.program, lesson.runs, stop);
-      reply = {.body = lessons::to_json(lesson, tally)};
+      Parameters given{"guess", "seed"};
+      const lessons::Lesson lesson = lesson_asked_for(request, given.add_form(request.query()));
+      const lessons::Playback playback = play(lesson, {}, given.text("guess", ""), stop);
+      reply = {.body = to_json(lesson, playback)};
     } catch (const lessons::PoolBusy& error) {
       reply = http::error_reply(503, error.what());
     } catch (const lessons::ProgramError& error) {

@@ -29,7 +29,7 @@ Task<http::Reply> metrics(const Monitor& monitor, Slicer& slicer,
                         .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
-Task<http::Reply> trace(const Monitor& monitor, InFlight& traces, Duration last) {
+Task<http::Reply> trace(Monitor& monitor, InFlight& traces, Duration last) {
   if (traces.count() == 4) throw http::Error{503, "4 traces are being written; try again shortly"};
   const auto writing = traces.enter();
   co_await let_this_turn_end();

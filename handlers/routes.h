@@ -10,6 +10,9 @@
 
 namespace looplab {
 
+// Of its job, that one request may ask for with a Job-Copies header.
+inline constexpr int kMaxCopies = 32;
+
 void add_health_routes(http::Router& router, monitor::Monitor& monitor, const ScratchFile& file);
 
 void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& runtime,

@@ -1,6 +1,7 @@
 looplab_layer(lessons
-              SOURCES catalogue.cpp guess.cpp javascript.cpp lesson_json.cpp parse.cpp puzzle.cpp
-                      run.cpp
+              SOURCES catalogue.cpp guess.cpp javascript.cpp lesson.cpp lesson_json.cpp parse.cpp
+                      puzzle.cpp rules.cpp simulation.cpp snippet.cpp
               USES loop)
 
 looplab_embed(looplab_lessons lessons_json lessons.json)
+looplab_embed(looplab_lessons tracer ${PROJECT_SOURCE_DIR}/preload/lesson/tracer.cjs)

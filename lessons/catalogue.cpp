@@ -4,6 +4,7 @@
 
 #include "embedded/lessons_json.h"
 #include "lessons/parse.h"
+#include "lessons/simulation.h"
 
 namespace looplab::lessons {
 namespace {
@@ -13,11 +14,11 @@ std::vector<Lesson> load() {
   const boost::json::value entries = parse_json(embedded::lessons_json());
   for (const boost::json::value& entry : entries.as_array()) {
     const boost::json::value* runs = entry.as_object().if_contains("runs");
-    lessons.push_back({.name = std::string{entry.at("name").as_string()},
-                       .title = std::string{entry.at("title").as_string()},
-                       .why = std::string{entry.at("why").as_string()},
-                       .runs = runs ? runs->to_number<int>() : 1,
-                       .program = read_program(entry.at("program"))});
+    Lesson& lesson = lessons.emplace_back(simulated(read_program(entry.at("program"))));
+    lesson.name = entry.at("name").as_string();
+    lesson.title = entry.at("title").as_string();
+    lesson.why = entry.at("why").as_string();
+    lesson.known_runs = runs ? runs->to_number<int>() : 1;
   }
   return lessons;
 }
@@ -38,9 +39,8 @@ const Lesson* find_built_in(std::string_view name) {
 
 std::string built_in_names() {
   std::string names;
-  for (const Lesson& lesson : built_in_lessons())
-    names += (names.empty() ? "" : ", ") + lesson.name;
-  return names;
+  for (const Lesson& lesson : built_in_lessons()) names += lesson.name + ", ";
+  return names + "random";
 }
 
 }  // namespace looplab::lessons

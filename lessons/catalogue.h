@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "lessons/program.h"
+#include "lessons/lesson.h"
 
 // The built-in lessons. Their text is in lessons.json.
 
@@ -12,6 +12,6 @@ namespace looplab::lessons {
 
 std::span<const Lesson> built_in_lessons();
 const Lesson* find_built_in(std::string_view name);
-std::string built_in_names();
+std::string built_in_names();  // with "random"
 
 }  // namespace looplab::lessons

@@ -3,85 +3,111 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
+#include <set>
 
 #include "common/text.h"
+#include "lessons/rules.h"
 
 namespace looplab::lessons {
 namespace {
 
-// A printed line may hold commas or spaces itself, so the guess is matched against the text
-// expected and not split in advance. Returns what follows that text and its separator.
-std::optional<std::string_view> after(std::string_view guess, std::string_view text) {
-  text = trimmed(text);
-  if (!guess.starts_with(text)) return std::nullopt;
-  const std::string_view rest = guess.substr(text.size());
-  if (trimmed(rest).starts_with(',')) return trimmed(trimmed(rest).substr(1));
-  if (rest.empty() || rest.starts_with(' ')) return trimmed(rest);
-  return std::nullopt;
+// A printed line may hold commas or spaces itself, so a guess cannot be split in advance. It is
+// read by matching its start against the lines that were printed.
+class GuessReader {
+ public:
+  GuessReader(std::string_view guess, const Events& events) : rest_{trimmed(guess)} {
+    std::set<std::string> lower_cased;
+    for (const Event& event : events) {
+      lines_.insert(trimmed(event.text));
+      lower_cased.insert(lower_case(trimmed(event.text)));
+    }
+    case_matters_ = lower_cased.size() < lines_.size();
+    may_run_together_ = std::ranges::all_of(lines_, [](auto line) { return line.size() <= 1; });
+  }
+
+  std::string_view rest() const { return rest_; }
+
+  // Passes over `line` if it comes next. A blank one need not be guessed.
+  bool take(std::string_view line) {
+    const std::optional<std::string_view> rest = after(line);
+    if (rest) rest_ = *rest;
+    return rest.has_value();
+  }
+
+  // The longest of the printed lines that comes next, as "timer 2" is meant before "timer".
+  std::optional<std::string_view> next_line() const {
+    std::optional<std::string_view> longest;
+    for (const std::string_view line : lines_) {
+      if (line.size() > longest.value_or("").size() && after(line)) longest = line;
+    }
+    return longest;
+  }
+
+ private:
+  std::optional<std::string_view> after(std::string_view line) const {
+    if (line.empty()) return rest_;
+    const std::string_view start = rest_.substr(0, line.size());
+    if (case_matters_ ? start != line : !equals_ignoring_case(start, line)) return std::nullopt;
+    const std::string_view tail = rest_.substr(line.size());
+    const std::string_view next = trimmed(tail);
+    if (next.starts_with(',')) return trimmed(next.substr(1));
+    if (next.empty() || next.size() < tail.size() || may_run_together_) return next;
+    return std::nullopt;
+  }
+
+  std::string_view rest_;
+  std::set<std::string_view> lines_;
+  bool case_matters_;
+  bool may_run_together_;  // as in "bac"
+};
+
+std::string location_of(const Event& event) {
+  std::string place = event.phase == "entry"  ? "during the entry"
+                      : event.phase == "exit" ? "at exit"
+                                              : fmt::format("in the {} phase", event.phase);
+  if (event.queue == "callback") return place;
+  return fmt::format("from the {} queue {}", event.queue, place);
 }
 
-std::string describe_location(const Event& event) {
-  std::string place = event.phase == Phase::entry
-                          ? "during the entry"
-                          : fmt::format("in the {} phase", name_of(event.phase));
-  if (event.queue == Queue::callback) return place;
-  return fmt::format("from the {} queue {}", name_of(event.queue), place);
-}
-
-std::string explain(std::string_view guess, const Events& events, std::size_t place) {
+std::string explain(const GuessReader& guess, const Events& events, std::size_t place) {
+  if (place == events.size()) {
+    return fmt::format("It has every line in its place, but goes on with '{}' after the last.",
+                       guess.rest());
+  }
   const Event& actual = events[place];
-  const std::string opening = fmt::format("Line {} is '{}'", place + 1, actual.log->text);
-  if (guess.empty()) return opening + ", but your guess ends before it.";
+  const std::string opening = fmt::format("Line {} is '{}'", place + 1, actual.text);
+  if (guess.rest().empty()) return opening + ", but your guess ends before it.";
 
-  const auto is_guessed = [&](const Event& event) { return after(guess, event.log->text); };
-  const auto meant =
-      std::find_if(events.begin() + static_cast<std::ptrdiff_t>(place), events.end(), is_guessed);
+  const std::string_view said = guess.next_line().value_or(trimmed(split(guess.rest(), ',')[0]));
+  const auto meant = std::find_if(events.begin() + static_cast<std::ptrdiff_t>(place), events.end(),
+                                  [&](const Event& each) { return trimmed(each.text) == said; });
   if (meant == events.end()) {
     return fmt::format("{}. You said '{}', which is not among the lines still to come.", opening,
-                       trimmed(guess.substr(0, guess.find(','))));
+                       said);
   }
-  return fmt::format("{}, not '{}'. It runs {}; '{}' runs later, {}. {}", opening, meant->log->text,
-                     describe_location(actual), meant->log->text, describe_location(*meant),
-                     rule_between(actual, *meant));
+  return fmt::format("{}, not '{}'. It runs {}; '{}' runs later, {}. {}", opening, said,
+                     location_of(actual), said, location_of(*meant), rule_between(actual, *meant));
 }
 
 }  // namespace
 
-std::optional<std::string> find_mistake(std::string_view guess, const Events& events) {
-  guess = trimmed(guess);
-  for (std::size_t place = 0; place < events.size(); ++place) {
-    const std::optional<std::string_view> rest = after(guess, events[place].log->text);
-    if (!rest) return explain(guess, events, place);
-    guess = *rest;
+Verdict judge(std::string_view guess, const Events& events, bool has_other_orders) {
+  GuessReader as_printed{guess, events};
+  const auto comes_next = [&](const Event& each) { return as_printed.take(trimmed(each.text)); };
+  if (std::ranges::all_of(events, comes_next) && as_printed.rest().empty()) {
+    return {true, events.size(),
+            has_other_orders ? "Your guess is right, some of the time." : "Your guess is right."};
   }
-  if (guess.empty()) return std::nullopt;
-  return fmt::format("The program prints {} lines, and your guess goes on with '{}'.",
-                     events.size(), guess);
-}
 
-std::string_view rule_between(const Event& earlier, const Event& later) {
-  if (earlier.callback == later.callback) {
-    return "Code runs from top to bottom, and an async function runs at once up to its first "
-           "await.";
+  GuessReader as_meant{guess, events};
+  std::size_t place = 0;
+  for (; place < events.size(); ++place) {
+    const std::string_view line = trimmed(events[place].text);
+    if (!line.empty() && as_meant.next_line() != line) break;
+    as_meant.take(line);
   }
-  if (earlier.outer_callback != later.outer_callback) {
-    if (earlier.queue != Queue::callback || earlier.phase == Phase::entry) {
-      return "The loop takes its next callback only when the running code has ended and the tick "
-             "and microtask queues are both empty.";
-    }
-    if (earlier.phase != later.phase) {
-      return "The phases come round in a fixed order: timers, pending, poll, check, close.";
-    }
-    if (earlier.phase == Phase::close) {
-      return "Handles closed in one turn are called back last first, and the rest in later turns.";
-    }
-    return "Timers run in order of expiry, reads as they end, and immediates as they were queued.";
-  }
-  if (earlier.queue == Queue::callback) return "Running code ends before anything that it queued.";
-  if (earlier.queue == later.queue) return "Each queue is first in, first out.";
-  if (earlier.queue == Queue::tick) return "All ticks run before any microtask that is waiting.";
-  return "Once microtasks have begun they all run, new ones too, before the next tick. "
-         "An ES module's entry is itself a microtask.";
+  return {false, place, "Your guess is wrong. " + explain(as_meant, events, place)};
 }
 
 }  // namespace looplab::lessons

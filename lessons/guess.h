@@ -1,18 +1,18 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <string_view>
 
-#include "lessons/run.h"
+#include "lessons/event.h"
 
 namespace looplab::lessons {
 
-// Compares a guess such as "A, B, C" with a run. If it is wrong, says where it first goes wrong
-// and which rule decided that place.
-std::optional<std::string> find_mistake(std::string_view guess, const Events& events);
+struct Verdict {
+  bool is_right = false;
+  std::size_t lines_right = 0;  // before the first mistake
+  std::string message;          // for a wrong guess: where, and which rule decided that place
+};
 
-// The rule that put `earlier` before `later`.
-std::string_view rule_between(const Event& earlier, const Event& later);
+// Compares a guess such as "A, B, C" or "a b c" with one run, which may be one of several orders.
+Verdict judge(std::string_view guess, const Events& events, bool has_other_orders);
 
 }  // namespace looplab::lessons

@@ -3,17 +3,21 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "common/json.h"
+#include "common/text.h"
 #include "lessons/catalogue.h"
-#include "lessons/guess.h"
-#include "lessons/javascript.h"
+#include "lessons/rules.h"
 
 namespace looplab::lessons {
 namespace {
 
+constexpr std::size_t kMostLinesToGuess = 40;
+
 std::string order_json(const Events& events) {
   std::vector<std::string> texts;
-  for (const Event& event : events) texts.push_back(json_string(event.log->text));
+  for (const Event& event : events) texts.push_back(json_string(event.text));
   return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
@@ -21,41 +25,73 @@ std::string one_per_line(const std::vector<std::string>& items) {
   return items.empty() ? "[]" : fmt::format("[\n  {}]", fmt::join(items, ",\n  "));
 }
 
-std::string events_json(const Events& events, const JavaScript& javascript) {
+std::string events_json(const Events& events) {
   std::vector<std::string> items;
-  const Event* previous = nullptr;
   for (const Event& event : events) {
     items.push_back(fmt::format(
-        R"({{"text": {}, "phase": "{}", "queue": "{}", "at_ms": {:.3f}, "line": {}, "rule": {}}})",
-        json_string(event.log->text), name_of(event.phase), name_of(event.queue), to_ms(event.at),
-        javascript.line_of_log.at(event.log),
-        previous ? json_string(rule_between(*previous, event)) : "null"));
-    previous = &event;
+        R"({{"text": {}, "phase": {}, "queue": {}, "at_ms": {:.3f}, "line": {}, "rule": {}}})",
+        json_string(event.text), json_string(event.phase), json_string(event.queue),
+        to_ms(event.at), event.line > 0 ? std::to_string(event.line) : "null",
+        json_string(rule_for(events, items.size()))));
   }
   return one_per_line(items);
 }
 
+std::string tally_json(const Playback& playback) {
+  std::vector<std::string> items;
+  for (const auto& [events, count] : playback.tally) {
+    items.push_back(fmt::format(R"({{"count": {}, "order": {}}})", count, order_json(events)));
+  }
+  return one_per_line(items);
+}
+
+std::string verdict_json(const Verdict& verdict) {
+  return fmt::format(R"({{"is_right": {}, "lines_right": {}, "message": {}}})", verdict.is_right,
+                     verdict.lines_right, json_string(verdict.message));
+}
+
 }  // namespace
 
-std::string to_json(const Lesson& lesson, const Tally& tally) {
-  const JavaScript javascript = to_javascript(lesson.program);
-  const Events& events = tally.front().events;
-  std::string json =
-      fmt::format("{{\"order\": {},\n \"events\": {},\n \"javascript\": {}", order_json(events),
-                  events_json(events, javascript), json_string(javascript.text));
-  if (!lesson.why.empty()) {
-    json += fmt::format(",\n \"title\": {},\n \"why\": {}", json_string(lesson.title),
-                        json_string(lesson.why));
-  }
-  if (tally.size() > 1 || tally.front().count > 1) {
-    std::vector<std::string> items;
-    for (const ObservedOrder& each : tally) {
-      items.push_back(
-          fmt::format(R"({{"count": {}, "order": {}}})", each.count, order_json(each.events)));
-    }
-    json += ",\n \"tally\": " + one_per_line(items);
-  }
+std::string to_json(const Lesson& lesson, const Playback& playback) {
+  std::string json = "{\"order\": " + order_json(playback.shown);
+  const auto add = [&json](std::string_view name, const std::string& value) {
+    json += fmt::format(",\n \"{}\": {}", name, value);
+  };
+  add("events", events_json(playback.shown));
+  add("javascript", json_string(lesson.javascript));
+  add("ran_on", json_string(lesson.runs_on_node ? "node" : "looplab"));
+  if (!lesson.title.empty()) add("title", json_string(lesson.title));
+  if (!lesson.why.empty()) add("why", json_string(lesson.why));
+  if (playback.runs() > 1) add("tally", tally_json(playback));
+  if (playback.verdict) add("verdict", verdict_json(*playback.verdict));
   return json + "}\n";
+}
+
+std::string verdicts_json(const Playback& playback) {
+  std::map<std::string, std::string> by_guess;
+  std::map<const Events*, std::size_t> numbers;
+  std::vector<std::string> runs;
+  for (const auto& [events, count] : playback.tally) {
+    numbers[&events] = runs.size();
+    runs.push_back(events_json(events));
+  }
+  for (const auto& [events, count] : playback.tally) {
+    if (events.size() * playback.tally.size() > kMostLinesToGuess) return "null";
+    std::string start;
+    for (auto next = events.begin(); next != events.end(); ++next) {
+      if (trimmed(next->text).empty()) continue;
+      for (auto later = next; later != events.end(); ++later) {
+        const std::string guess = start + std::string{trimmed(later->text)};
+        const auto [verdict, nearest] = judge(guess, playback);
+        by_guess[guess] = fmt::format(R"({{"guess": {}, "run": {}, "verdict": {}}})",
+                                      json_string(guess), numbers[nearest], verdict_json(verdict));
+      }
+      start.append(trimmed(next->text)).append(", ");
+    }
+  }
+  std::vector<std::string> guesses;
+  for (const auto& [guess, json] : by_guess) guesses.push_back(json);
+  return fmt::format(R"({{"runs": {}, "guesses": {}}})", one_per_line(runs), one_per_line(guesses));
 }
 
 std::string catalogue_json() {

@@ -37,14 +37,6 @@ struct Program {
   std::vector<Step> steps;
 };
 
-struct Lesson {
-  std::string name;
-  std::string title;
-  std::string why;
-  int runs = 1;  // more for a race, which one run cannot show
-  Program program;
-};
-
 // A program that is malformed, or goes past a limit.
 struct ProgramError : std::runtime_error {
   using std::runtime_error::runtime_error;

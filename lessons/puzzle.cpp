@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "lessons/simulation.h"
+
 namespace looplab::lessons {
 namespace {
 
@@ -15,6 +17,11 @@ enum class Mix {
   timers,  // timers of one delay, nested freely: they share a first-in, first-out list
   both,    // from a poll callback, check and close come before any timer; they may not nest
 };
+
+// However these are combined, every expiry is 50 ms or more from the next, and from a block's end.
+// Node's first console.log alone can take 10 ms.
+constexpr double kDelaysMs[] = {0, 100, 200};
+constexpr double kBlockMs = 150;
 
 class PuzzleMaker {
  public:
@@ -29,15 +36,37 @@ class PuzzleMaker {
  private:
   std::vector<Step> scene(int lines, Op entered_by) {
     if (entered_by == Op::read_file && below(4) > 0) return body(lines, Mix::both);
+    if (lines >= 3 && below(4) == 0) return timed_scene(lines);
     if (lines < 5 || below(3) > 0) return body(lines, below(2) == 0 ? Mix::turns : Mix::timers);
 
     // One callback alone carries on to the next scene, and so has nothing to race with.
     const int here = 1 + below(lines / 2);
     std::vector<Step> steps = body(here, Mix::none);
     const Op carrier = pick({Op::read_file, Op::read_file, Op::set_timeout, Op::set_immediate});
-    const int position = below(static_cast<int>(steps.size()) + 1);
-    steps.insert(steps.begin() + position, {carrier, scene(lines - here, carrier)});
+    insert_anywhere(steps, {{carrier, scene(lines - here, carrier)}});
     return steps;
+  }
+
+  // Timers of different delays, and a block: between them as they are set, or inside one.
+  std::vector<Step> timed_scene(int lines) {
+    const bool blocks_in_timer = below(2) == 0;
+    std::vector<Step> steps;
+    int timers_left = std::size(kDelaysMs);
+    for (const double delay : kDelaysMs) {
+      const int taken = --timers_left == 0 ? lines : 1 + below(lines - timers_left);
+      lines -= taken;
+      Step timer{Op::set_timeout, body(taken - 1, blocks_in_timer ? Mix::turns : Mix::none)};
+      timer.ms = delay;
+      timer.steps.insert(timer.steps.begin(), Step{Op::log});
+      insert_anywhere(steps, {timer});
+    }
+    insert_anywhere(blocks_in_timer ? steps[below(std::size(kDelaysMs))].steps : steps,
+                    {{.op = Op::block, .ms = kBlockMs}});
+    return steps;
+  }
+
+  void insert_anywhere(std::vector<Step>& steps, std::initializer_list<Step> inserted) {
+    steps.insert(steps.begin() + below(static_cast<int>(steps.size()) + 1), inserted);
   }
 
   std::vector<Step> body(int lines, Mix mix) {
@@ -66,8 +95,7 @@ class PuzzleMaker {
 
   Step async_function(int lines, Mix mix) {
     Step step{Op::async, body(lines - 1, mix)};
-    const int position = below(static_cast<int>(step.steps.size()) + 1);
-    step.steps.insert(step.steps.begin() + position, {Step{Op::await}, Step{Op::log}});
+    insert_anywhere(step.steps, {Step{Op::await}, Step{Op::log}});
     return step;
   }
 
@@ -100,10 +128,13 @@ class PuzzleMaker {
 
 }  // namespace
 
-Lesson make_puzzle(std::uint64_t seed, int lines) {
-  return {.name = "random",
-          .title = fmt::format("In what order do the letters print? (--seed {})", seed),
-          .program = PuzzleMaker{seed}.make(lines)};
+Lesson make_puzzle(std::optional<std::int64_t> seed, int lines) {
+  const std::uint64_t chosen = seed ? *seed : std::random_device{}() % 1'000'000;
+  Lesson lesson = simulated(PuzzleMaker{chosen}.make(lines));
+  lesson.name = "random";
+  lesson.title = fmt::format("In what order do the letters print? (--seed {})", chosen);
+  lesson.known_runs = 1;
+  return lesson;
 }
 
 }  // namespace looplab::lessons

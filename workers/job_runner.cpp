@@ -10,8 +10,10 @@ class JobRunner::TimedJob final : public Job {
   TimedJob(Job& job, std::atomic<std::size_t>& queued) : job_{job}, queued_{queued} { ++queued_; }
 
   Progress step() override {
-    leave_queue();
-    if (!thread) thread = gettid();
+    if (is_queued_) {
+      leave_queue();
+      progress.thread = gettid();
+    }
     struct NoteEnd {
       ~NoteEnd() { stopped = Clock::now(); }
       Instant& stopped;
@@ -25,13 +27,11 @@ class JobRunner::TimedJob final : public Job {
   void leave_queue() {
     if (!std::exchange(is_queued_, false)) return;
     --queued_;
-    started = stopped = Clock::now();
+    progress.started = stopped = Clock::now();
   }
 
-  const Instant accepted = Clock::now();
-  Instant started;
+  monitor::JobProgress progress;
   Instant stopped;
-  std::optional<int> thread;  // that took the first step
 
  private:
   Job& job_;
@@ -52,8 +52,8 @@ JobRunner::JobRunner(const Mode& mode, Runtime& runtime, std::size_t max_waiting
   };
 }
 
-bool JobRunner::admit() {
-  const bool has_room = unfinished_.count() < capacity_;
+bool JobRunner::admit(std::size_t jobs) {
+  const bool has_room = unfinished_.count() + jobs <= capacity_;
   if (!has_room) ++metrics_.rejected;
   return has_room;
 }
@@ -61,6 +61,7 @@ bool JobRunner::admit() {
 Task<JobReport> JobRunner::run(Job& job, std::stop_token stop) {
   const auto unfinished = unfinished_.enter();
   TimedJob timed{job, queued_};
+  trace_.follow(timed.progress, runtime_.loop.context()->route, threads_ > 0 ? mode_.name : "");
   JobReport report;
   try {
     report.outcome = co_await mode_.run(runtime_, timed, stop);
@@ -68,28 +69,40 @@ Task<JobReport> JobRunner::run(Job& job, std::stop_token stop) {
     report.error = std::current_exception();
   }
   timed.leave_queue();  // if it was cancelled there
-  report.queued = timed.started - timed.accepted;
-  report.ran = timed.stopped - timed.started;
+  report.queued = timed.progress.started.load() - timed.progress.accepted;
+  report.ran = timed.stopped - timed.progress.started.load();
   record(timed, report);
   co_return report;
+}
+
+Task<std::vector<JobReport>> JobRunner::run_all(std::span<const std::unique_ptr<Job>> jobs,
+                                                std::stop_token stop) {
+  std::vector<JobReport> reports(jobs.size());
+  std::vector<Task<JobReport>> started;
+  started.reserve(jobs.size());
+  // No exception may leave while a job runs: the caller would free it.
+  try {
+    for (const auto& job : jobs) started.push_back(run(*job, stop));
+  } catch (...) {
+    reports.back().error = std::current_exception();
+  }
+  for (std::size_t i = 0; i < started.size(); ++i) {
+    try {
+      Task<JobReport> task = std::move(started[i]);
+      reports[i] = co_await task;
+    } catch (...) {
+      reports[i].error = std::current_exception();
+    }
+  }
+  co_return reports;
 }
 
 void JobRunner::record(const TimedJob& job, const JobReport& report) {
   const bool was_cancelled = report.outcome == Outcome::cancelled;
   ++(was_cancelled ? metrics_.cancelled : metrics_.finished);
   metrics_.queue_wait.add(report.queued);
-  const bool had_thread = threads_ > 0 && job.thread;
-  trace_.add_job({
-      .route = runtime_.loop.context()->route,
-      .outcome = was_cancelled  ? "cancelled"
-                 : report.error ? "failed"
-                                : "finished",
-      .track = had_thread ? trace_.track_of(*job.thread, mode_.name) : monitor::Trace::kLoopTrack,
-      .accepted = job.accepted,
-      .started = job.started,
-      .stopped = job.stopped,
-      .handed_back = runtime_.loop.update_time(),
-  });
+  const char* outcome = was_cancelled ? "cancelled" : report.error ? "failed" : "finished";
+  trace_.add_job(job.progress, outcome, job.stopped, runtime_.loop.update_time());
 }
 
 }  // namespace looplab

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <span>
 
 #include "common/in_flight.h"
 #include "server/monitor/metrics.h"
@@ -25,12 +26,16 @@ class JobRunner {
   JobRunner(const JobRunner&) = delete;
   JobRunner& operator=(const JobRunner&) = delete;
 
-  // Whether the queue has room for another job. A no is counted as a rejection. A yes reserves
+  // Whether the queue has room for more jobs. A no is counted as a rejection. A yes reserves
   // nothing, so call `run` before the loop takes its next callback.
-  bool admit();
+  bool admit(std::size_t jobs);
 
   // Call it in the context of the request that the job belongs to.
   Task<JobReport> run(Job& job, std::stop_token stop);
+
+  // Starts them all and waits for every one, like Promise.allSettled.
+  Task<std::vector<JobReport>> run_all(std::span<const std::unique_ptr<Job>> jobs,
+                                       std::stop_token stop);
 
  private:
   class TimedJob;

@@ -59,11 +59,8 @@ bool is_in_some_environment(const std::string& text) {
 
 }  // namespace
 
-NodeWatch::NodeWatch(Duration threshold, bool keeps_samples) {
-  std::string name = fs::absolute(fs::temp_directory_path()) / "looplab-XXXXXX";
-  if (!mkdtemp(name.data()))
-    throw std::system_error{errno, std::generic_category(), "cannot make " + name};
-  directory_ = name;
+NodeWatch::NodeWatch(Duration threshold, bool keeps_samples)
+    : directory_{make_temporary_directory()} {
   const auto add_file = [this](std::string_view file, std::string_view content, int permissions) {
     write_file_atomically(directory_ / file, content);
     fs::permissions(directory_ / file, static_cast<fs::perms>(permissions));

@@ -20,7 +20,7 @@ std::optional<Reply> refusal_of(const Request& request, const Route& route,
                                           limit.value, limit.name));
     }
   }
-  return route.refusal ? route.refusal() : std::nullopt;
+  return route.refusal ? route.refusal(request) : std::nullopt;
 }
 
 Reply shutdown_refusal() { return error_reply(503, "the server is shutting down; try another"); }

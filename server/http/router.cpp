@@ -16,11 +16,14 @@ bool matches(std::string_view pattern, std::string_view path) {
 }  // namespace
 
 Router::Router()
-    : other_paths_{named({.path = "(no such route)", .refusal = [this] { return not_found(); }})} {}
+    : other_paths_{named({.path = "(no such route)",
+                          .refusal = [this](const Request&) { return not_found(); }})} {}
 
 void Router::add(Route route) {
   if (std::ranges::count(other_methods_, route.path, &Route::path) == 0) {
-    const auto refusal = [this, path = route.path] { return method_not_allowed(path); };
+    const auto refusal = [this, path = route.path](const Request&) {
+      return method_not_allowed(path);
+    };
     other_methods_.push_back(named({.path = route.path, .refusal = refusal}));
   }
   routes_.push_back(named(std::move(route)));

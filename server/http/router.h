@@ -23,7 +23,7 @@ struct Route {
   std::function<Task<Reply>(const Request&, std::stop_token)> reply_later;
 
   // If set, is asked before the handler starts, and before a large body is read as well.
-  std::function<std::optional<Reply>()> refusal;
+  std::function<std::optional<Reply>(const Request&)> refusal;
 
   // Such a route is refused to pages on other sites, and stopped if its client closes its side.
   bool burns_cpu = false;

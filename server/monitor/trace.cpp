@@ -27,10 +27,10 @@ class Trace::Writer {
   }
 
   // Requests overlap, so each is an async event with its stages nested inside.
-  void request(std::uint64_t number, std::string_view route, const JobRecord& job) {
+  void request(std::string_view route, const JobRecord& job) {
     const auto edge = [&](char phase, std::string_view name, Instant at) {
       event(R"("ph":"{}","cat":"request","name":"{}","id":{},"tid":{},"ts":{})", phase, name,
-            number, kLoopTrack, micros(at));
+            job.number, kLoopTrack, micros(at));
     };
     const auto stage = [&](std::string_view name, Instant from, Instant to) {
       edge('b', name, from);
@@ -38,7 +38,7 @@ class Trace::Writer {
     };
     event(R"("ph":"b","cat":"request","name":"{}","id":{},"tid":{},"ts":{},)"
           R"("args":{{"outcome":"{}"}})",
-          route, number, kLoopTrack, micros(job.accepted), job.outcome);
+          route, job.number, kLoopTrack, micros(job.accepted), job.outcome);
     stage("wait", job.accepted, job.started);
     stage("run", job.started, job.stopped);
     stage("hand-back", job.stopped, job.handed_back);
@@ -78,18 +78,44 @@ void Trace::add_loop_time(RouteId route, Instant from, Instant to) {
   }
 }
 
-int Trace::track_of(int thread_id, std::string_view mode) {
-  if (!tracks_.contains(thread_id)) {
-    const int number = kStallTrack + 1 + static_cast<int>(tracks_.size());
-    tracks_[thread_id] = {number, fmt::format("{} {}", mode, ++threads_seen_[mode])};
-  }
-  return tracks_[thread_id].number;
+void Trace::follow(JobProgress& job, RouteId route, std::string_view pool) noexcept {
+  job.number = ++jobs_seen_;
+  job.route = route;
+  job.pool = pool;
+  unfinished_.push_back(job);
 }
 
-Task<std::string> Trace::to_json(Loop& loop, std::deque<Stall> stalls, Duration last) const {
-  const Instant since = Clock::now() - std::min(last, Clock::now() - started_);
+void Trace::add_job(const JobProgress& job, const char* outcome, Instant stopped,
+                    Instant handed_back) {
+  jobs_.add(record_of(job, outcome, stopped, handed_back));
+}
+
+Trace::JobRecord Trace::record_of(const JobProgress& job, const char* outcome, Instant stopped,
+                                  Instant handed_back) {
+  const int track = track_of(job);
+  const Instant started = std::min(job.started.load(), stopped);
+  return {job.number, job.route, outcome, track, job.accepted, started, stopped, handed_back};
+}
+
+int Trace::track_of(const JobProgress& job) {
+  const int thread = job.thread;
+  if (job.pool.empty() || thread == 0) return kLoopTrack;
+  if (!tracks_.contains(thread)) {
+    const int number = kStallTrack + 1 + static_cast<int>(tracks_.size());
+    tracks_[thread] = {number, fmt::format("{} {}", job.pool, ++threads_seen_[job.pool])};
+  }
+  return tracks_[thread].number;
+}
+
+Task<std::string> Trace::to_json(Loop& loop, std::deque<Stall> stalls, Duration last) {
+  const Instant now = Clock::now();
+  const Instant since = now - std::min(last, now - started_);
   const std::deque<Span> spans = loop_spans_.items();
-  const std::deque<NumberedJob> jobs = jobs_.items();
+  std::deque<JobRecord> jobs = jobs_.items();
+  for (const JobProgress& job : unfinished_) {
+    if (jobs.size() == 2 * kJobsKept) break;
+    jobs.push_back(record_of(job, job.started.load() < now ? "running" : "queued", now, now));
+  }
 
   Writer out{started_};
   out.name_track(kStallTrack, "stalls");
@@ -106,9 +132,9 @@ Task<std::string> Trace::to_json(Loop& loop, std::deque<Stall> stalls, Duration 
     out.span(kLoopTrack, "loop", names_[span.route], span.from, span.to);
     if (slice_is_over()) co_await immediate(loop);
   }
-  for (const NumberedJob& each : jobs) {
-    if (each.job.handed_back < since) continue;
-    out.request(each.number, names_[each.job.route], each.job);
+  for (const JobRecord& job : jobs) {
+    if (job.handed_back < since) continue;
+    out.request(names_[job.route], job);
     if (slice_is_over()) co_await immediate(loop);
   }
   co_return out.finish();

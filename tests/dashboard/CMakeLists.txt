@@ -1,1 +1,1 @@
-looplab_program_tests(dashboard.test.js UNSANITIZED)
+looplab_program_tests(experiment.test.js lesson_card.test.js UNSANITIZED)

@@ -1,4 +1,8 @@
 // Any text must be refused with a cause, or run, print each of its lines once, and be reported.
+// Its own order must be a right guess.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/json/value.hpp>
@@ -6,6 +10,7 @@
 #include "lessons/javascript.h"
 #include "lessons/lesson_json.h"
 #include "lessons/parse.h"
+#include "lessons/simulation.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace looplab::lessons {
@@ -21,18 +26,21 @@ void shorten(std::vector<Step>& steps) {
 }
 
 void try_program(std::string_view text) {
-  Lesson lesson;
+  Program program;
   try {
-    lesson.program = parse_program(text);
+    program = parse_program(text);
   } catch (const JsonError&) {
     return;
   } catch (const ProgramError&) {
     return;
   }
-  shorten(lesson.program.steps);
-  const Tally tally = run_repeatedly(lesson.program, 1);
-  require(tally.front().events.size() == to_javascript(lesson.program).line_of_log.size());
-  require(parse_json(to_json(lesson, tally)).at("order").is_array());
+  shorten(program.steps);
+  const Lesson lesson = simulated(program);
+  const Playback playback = play(lesson, 1, "");
+  require(playback.shown.size() == to_javascript(program).line_of_log.size());
+  require(parse_json(to_json(lesson, playback)).at("order").is_array());
+  const std::string guess = fmt::format("{}", fmt::join(order_of(playback.shown), ", "));
+  require(judge(guess, playback).first.is_right);
 }
 
 }  // namespace

@@ -103,3 +103,19 @@ test('a full shared pool holds up /ready, and full workers do not', (t) =>
     assert.equal((await ready.reply()).status, 200);
     [...workers, ...pool, ready].forEach((client) => client.close());
   }));
+
+test('Job-Copies runs that many, admits all or none, and ends them all with its client', (t) =>
+  withServer(t, ['--workers', '1', '--queue', '4'], async (server) => {
+    const copies = (count) => ({headers: {'Job-Copies': count}});
+    for (const mode of MODES) {
+      assert.deepEqual((await ask(server, `/spin/${mode}?ms=1`, copies(3))).json, {ms: 1});
+      assert.equal((await metrics(server))[`jobs_finished_total{mode="${mode}"}`], 3);
+    }
+    assert.equal((await ask(server, '/spin/worker?ms=1', copies(6))).status, 503);
+    assert.match((await ask(server, '/spin/worker', copies(33))).json.error, /from 1 to 32/);
+
+    const client = (await Client.open(server)).send(request('/spin/worker?ms=60000', copies(5)));
+    await untilUnfinished(server, 'worker', 5);
+    client.close();
+    await untilUnfinished(server, 'worker', 0);
+  }));

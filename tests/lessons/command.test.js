@@ -13,12 +13,19 @@ test('a lesson shows the JavaScript, then each line with its phase and queue, th
   assert.equal(status, 0);
   assert.match(
     stdout,
-    /process\.nextTick[^]*ms +entry +tick +tick\n[^]*ms +timers +callback +timer\n\nThe file runs/,
+    /process\.nextTick[^]*ms +entry +tick +tick\n[^]*ms +timers +callback +timer\n[^]*The file runs/,
   );
 });
 
 test('a right guess exits with 0, and a wrong one with 1 and the first wrong place', async () => {
-  assert.equal((await lesson('puzzle', '--guess', 'F, G, D, B, E, H, C, A')).status, 0);
+  for (const guess of [
+    'F, G, D, B, E, H, C, A',
+    'f,g,d,b,e,h,c,a',
+    'F G D B E H C A',
+    'fgdbehca',
+  ]) {
+    assert.equal((await lesson('puzzle', '--guess', guess)).status, 0, guess);
+  }
   assert.equal(
     (await lesson('between-timers', '--guess', 'timer 1,promise 1,timer 2,promise 2')).status,
     0,
@@ -43,6 +50,19 @@ test('a race shows as a race, and either order is a right guess', async () => {
   for (const guess of ['timer,immediate', 'immediate,timer']) {
     assert.equal((await lesson('top-level-race', '--guess', guess)).status, 0);
   }
+});
+
+test('two timers of one delay race with an immediate that the first queues', async (t) => {
+  const log = (text) => ({op: 'log', text});
+  const first = [log('first'), {op: 'setImmediate', steps: [log('immediate')]}];
+  const steps = [first, [log('second')]].map((steps) => ({op: 'setTimeout', ms: 10, steps}));
+  const file = join(scratchDirectory(t), 'timers.json');
+  writeFileSync(file, JSON.stringify({steps}));
+  for (const guess of ['first,second,immediate', 'first,immediate,second']) {
+    assert.equal((await lesson(file, '--guess', guess)).status, 0, guess);
+  }
+  const {stdout} = await lesson(file, '--runs', '40');
+  assert.match(unwrapped(stdout), /a race.*These counts are not Node's/);
 });
 
 test('on a terminal, a random puzzle asks for the guess before it shows the answer', async () => {

@@ -31,6 +31,21 @@ test('the built-in lessons give the orders that they teach', (t) =>
     assert.equal((await ask(server, '/lessons/nope')).status, 404);
   }));
 
+test('a guess is judged, a puzzle is kept by its seed, and JavaScript is never run', (t) =>
+  withServer(t, [], async (server) => {
+    const puzzle = (await ask(server, '/lessons/random?seed=7')).json;
+    const guess = puzzle.order.join('+').toLowerCase();
+    assert.deepEqual((await ask(server, `/lessons/random?seed=7&guess=${guess}`)).json.verdict, {
+      is_right: true,
+      lines_right: puzzle.order.length,
+      message: 'Your guess is right.',
+    });
+    assert.equal((await ask(server, '/lessons/puzzle?guess=F,G,B')).json.verdict.lines_right, 2);
+    assert.equal((await ask(server, '/lessons/puzzle?seed=7')).status, 400);
+    assert.equal((await post(server, '/lessons', 'console.log(1)')).status, 400);
+    assert.equal((await ask(server, '/lessons/eslint.config.js')).status, 404);
+  }));
+
 test('a malformed or oversized program gets the path of the bad step', (t) =>
   withServer(t, [], async (server) => {
     const chain = {op: 'chain', via: 'nextTick', times: 600_000};

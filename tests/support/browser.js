@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
 import {chromium} from 'playwright-core';
-import puppeteer from 'puppeteer-core'; // which, unlike Playwright, drives a stock Firefox
+import puppeteer from 'puppeteer-core'; // which, unlike Playwright, drives a stock Firefox and hides tabs
 
 const onPath = (program) =>
   execFileSync('sh', ['-c', `command -v ${program}`], {encoding: 'utf8'}).trim();
@@ -13,8 +13,9 @@ export async function openPage(t, url, options = {}) {
     args: ['--disable-gpu', '--disable-quic'],
   });
   t.after(() => browser.close());
-  const page = await browser.newPage(options);
-  const seen = {page, errors: [], requested: []};
+  const context = await browser.newContext(options);
+  const page = await context.newPage();
+  const seen = {context, page, errors: [], requested: []};
   page.on('pageerror', (error) => seen.errors.push(error.message));
   page.on('request', (request) => seen.requested.push(request.url()));
   await page.goto(url);
@@ -25,14 +26,24 @@ export async function assertNoSidewaysScroll(page) {
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
 }
 
-/** The first truthy value that `script` gives, run in the page in Firefox. */
-export async function evaluateInFirefox(t, url, script) {
+/** Puppeteer's 'firefox' or 'chrome', which slows a hidden tab's timers as it does for users. */
+export async function launchStockBrowser(t, name) {
   const browser = await puppeteer.launch({
-    browser: 'firefox',
-    executablePath: onPath('firefox-esr'),
+    browser: name,
+    executablePath: onPath(name === 'firefox' ? 'firefox-esr' : 'chromium'),
+    args: name === 'chrome' ? ['--no-sandbox', '--disable-gpu'] : [],
+    ignoreDefaultArgs: [
+      '--disable-background-timer-throttling',
+      '--disable-renderer-backgrounding',
+    ],
   });
   t.after(() => browser.close());
-  const page = await browser.newPage();
+  return browser;
+}
+
+/** The first truthy value that `script` gives, run in the page in Firefox. */
+export async function evaluateInFirefox(t, url, script) {
+  const page = await (await launchStockBrowser(t, 'firefox')).newPage();
   await page.goto(url);
   return (await page.waitForFunction(script)).jsonValue();
 }

@@ -3,12 +3,15 @@
 import assert from 'node:assert/strict';
 import {spawn} from 'node:child_process';
 import {once} from 'node:events';
-import {mkdtempSync, rmSync} from 'node:fs';
+import {existsSync, mkdtempSync, rmSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join, resolve} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
 
 export const LOOPLAB = resolve(process.env.LOOPLAB ?? 'build/looplab');
+
+/** This Node, and the newest, where scripts/test could install it. */
+export const NODES = [process.execPath, 'build/tools/nodejs/bin/node'].filter(existsSync);
 
 /** Starts a command. Its `stdout` and `stderr` grow as it runs; `ended` gives its outcome. */
 export function start(command, args, {input, ...options} = {}) {
@@ -53,8 +56,8 @@ export async function startListening(t, command, args, options) {
   return server;
 }
 
-export const startServer = (t, flags = []) =>
-  startListening(t, LOOPLAB, ['serve', '--port', '0', ...flags]);
+export const startServer = (t, flags = [], port = 0) =>
+  startListening(t, LOOPLAB, ['serve', '--port', String(port), ...flags]);
 
 /**
  * Runs `body` against `looplab serve` on a free port. The server must then shut down cleanly,

@@ -3,7 +3,8 @@
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 
-import {BLOCKERS, EXPRESS, NODES, exercise, get, lineMarked, slowPipe, watch} from './watching.js';
+import {NODES} from '../support/program.js';
+import {BLOCKERS, EXPRESS, exercise, get, lineMarked, slowPipe, watch} from './watching.js';
 
 // prettier-ignore
 const EXPECTED = {

@@ -4,8 +4,8 @@ import {join, resolve} from 'node:path';
 import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-import {looplab, run, scratchDirectory, until} from '../support/program.js';
-import {FASTIFY, NODES, get, lineMarked, watch} from './watching.js';
+import {NODES, looplab, run, scratchDirectory, until} from '../support/program.js';
+import {FASTIFY, get, lineMarked, watch} from './watching.js';
 
 const SLEEP =
   'function nap(ms) {\n  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);\n}\n';

@@ -1,4 +1,4 @@
-import {existsSync, readFileSync} from 'node:fs';
+import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 
 import {LOOPLAB, scratchDirectory, start, until} from '../support/program.js';
@@ -6,9 +6,6 @@ import {LOOPLAB, scratchDirectory, start, until} from '../support/program.js';
 export const EXPRESS = 'tests/watch/apps/express.cjs';
 export const FASTIFY = 'tests/watch/apps/fastify.mjs';
 export const BLOCKERS = 'tests/watch/apps/blockers.cjs';
-
-/** This Node, and conda-forge's newest where scripts/test could install it. */
-export const NODES = [process.execPath, 'build/tools/nodejs/bin/node'].filter(existsSync);
 
 /** The number of the line that ends in the comment `// mark`. */
 export const lineMarked = (file, mark) =>

@@ -151,3 +151,20 @@ test("/trace has a track for each thread and each request's stages, and is bound
     assert.equal(later.filter(({name, ph}) => name === 'run' && ph === 'b').length, 1024);
     client.close();
   }));
+
+test('/trace shows jobs that are still running or queued', (t) =>
+  withServer(t, ['--workers', '1'], async (server) => {
+    const held = await holdJobs(server, 'worker', 3);
+    await until(async () => {
+      const events = (await ask(server, '/trace')).json.traceEvents;
+      return events.flatMap(({args}) => args?.outcome ?? []).join() === 'running,queued,queued';
+    });
+    held.forEach((client) => client.close());
+  }));
+
+test('--no-monitor invites nobody to a page that is not there', (t) =>
+  withServer(t, ['--no-monitor'], async (server) => {
+    await until(() => server.stderr.includes('/spin/worker'));
+    assert.equal((await ask(server, '/')).status, 404);
+    assert.doesNotMatch(server.stderr, /browser|stalls/);
+  }));

@@ -1,10 +1,11 @@
-#include "lessons/run.h"
+#include "lessons/simulation.h"
 
-#include <algorithm>
 #include <array>
+#include <random>
 #include <thread>
 
 #include "common/files.h"
+#include "lessons/javascript.h"
 #include "server/loop/awaitables.h"
 #include "server/loop/inbox.h"
 #include "server/loop/shared_pool.h"
@@ -13,30 +14,55 @@ namespace looplab::lessons {
 namespace {
 
 constexpr Duration kTimeLimit = 5s;
-// Node 20's readFile goes to the pool to open, stat, read and close, so it takes four turns.
-constexpr int kTripsPerReadFile = 4;
 constexpr std::uint64_t kLimitCheckPeriodMs = 20;
+
+constexpr const char* kPhaseNames[] = {"entry", "timers", "pending", "poll", "check", "close"};
+constexpr const char* kQueueNames[] = {"callback", "tick", "microtask"};
+
+// What differs from one run of Node to the next, or between its versions. Races turn on these.
+struct Variation {
+  Duration start_up{};             // from the entry to the first turn
+  std::int64_t slow_step = -1;     // the one after which the clock reaches its next millisecond
+  int trips_per_read = 4;          // to the pool: open, stat, read and close. Node 26 needs one
+  bool loads_module_late = false;  // in the poll phase, as up to Node 20
+};
+
+std::int64_t count_steps(const std::vector<Step>& steps) {
+  std::int64_t count = 0;
+  for (const Step& step : steps) count += 1 + step.times + count_steps(step.steps);
+  return count;
+}
+
+Variation variation_for(int run_number, const Program& program) {
+  if (run_number == 0) return {};
+  std::mt19937 random(run_number);
+  return {.start_up = 1us * (random() % 2000),
+          .slow_step = run_number % (count_steps(program.steps) + 1),
+          .trips_per_read = random() % 4 == 0 ? 1 : 4,
+          .loads_module_late = random() % 4 == 0};
+}
 
 // Does what each step says, on the same scheduler that serves HTTP.
 class Run {
  public:
-  explicit Run(std::stop_token stop) : stop_{std::move(stop)} {
+  Run(const JavaScript& javascript, Variation variation, std::stop_token stop)
+      : javascript_{javascript}, variation_{variation}, stop_{std::move(stop)} {
     // A plain libuv timer, so that it has no place among the program's own.
     const auto check = [](uv_timer_t* handle) { owner_of<Run>(handle)->must_stop(); };
     uv_timer_start(limit_check_.get(), check, kLimitCheckPeriodMs, kLimitCheckPeriodMs);
     uv_unref(limit_check_.base());
   }
 
-  Events perform(const Program& program, Duration start_up) {
-    const Callback entry = callback_for(program.steps);
-    if (program.is_module) {
-      // Node reads a module asynchronously, so it runs when the loop is already in its poll phase.
+  Events perform(const Program& program) {
+    const Callback body = [&] { perform_all(program.steps); };
+    const Callback module = [&] { loop_.queue_microtask(body); };
+    if (program.is_module && variation_.loads_module_late) {
       module_loaded_.expect();
-      module_loaded_.post(module_entry_, [&] { loop_.queue_microtask(entry); });
+      module_loaded_.post(module_entry_, module);
     } else {
-      loop_.enter(Phase::entry, nullptr, entry);
+      loop_.enter(Phase::entry, nullptr, program.is_module ? module : body);
     }
-    std::this_thread::sleep_for(start_up);
+    std::this_thread::sleep_for(variation_.start_up);
     loop_.run();
     if (was_stuck_in_pool_) {
       throw PoolBusy{
@@ -66,13 +92,29 @@ class Run {
     for (const Step& step : steps) perform(step);
   }
 
+  void log(const Step& step) {
+    events_.push_back({
+        .text = step.text,
+        .line = javascript_.line_of_log.at(&step),
+        .phase = kPhaseNames[outer_callbacks_ == 0 ? 0 : static_cast<int>(loop_.phase())],
+        .queue = kQueueNames[static_cast<int>(loop_.queue())],
+        .at = Clock::now() - started_,
+        .outer_callback = outer_callbacks_,
+        .callback = callbacks_,
+    });
+  }
+
   void perform(const Step& step) {
     if (must_stop()) return;
+    const std::int64_t number = ++steps_begun_;
+    act_on(step);
+    if (number == variation_.slow_step) block(1ms);
+  }
+
+  void act_on(const Step& step) {
     switch (step.op) {
       case Op::log:
-        return events_.push_back({&step, outer_callbacks_ == 0 ? Phase::entry : loop_.phase(),
-                                  loop_.queue(), Clock::now() - started_, outer_callbacks_,
-                                  callbacks_});
+        return log(step);
       case Op::block:
         return block(from_ms(step.ms));
       case Op::async:
@@ -83,7 +125,7 @@ class Run {
       case Op::set_timeout:
         return timers_.push_back(loop_.set_timeout(from_ms(step.ms), callback_for(step.steps)));
       case Op::read_file:
-        return read_a_file(callback_for(step.steps), kTripsPerReadFile);
+        return read_a_file(callback_for(step.steps), variation_.trips_per_read);
       case Op::close:
         return Handle<uv_idle_t>{loop_.uv(), this, uv_idle_init}.close(callback_for(step.steps));
       default:
@@ -117,6 +159,7 @@ class Run {
     if (must_stop()) return;
     queue(step.via, [this, &step, times_left] {
       note_callback();
+      if (++steps_begun_ == variation_.slow_step) block(1ms);
       chain(step, times_left - 1);
     });
   }
@@ -147,6 +190,8 @@ class Run {
     return is_over;
   }
 
+  const JavaScript& javascript_;
+  const Variation variation_;
   Loop loop_;
   Handle<uv_timer_t> limit_check_{loop_.uv(), this, uv_timer_init};
   Inbox module_loaded_{loop_};
@@ -158,43 +203,20 @@ class Run {
   std::vector<TimerId> timers_;
   Events events_;
   bool was_stuck_in_pool_ = false;
+  std::int64_t steps_begun_ = 0;
   int outer_callbacks_ = 0;
   int callbacks_ = 0;
 };
 
 }  // namespace
 
-Tally run_repeatedly(const Program& program, int runs, const std::stop_token& stop) {
-  Tally tally;
-  for (int run = 0; run < runs; ++run) {
-    const Duration start_up = 1us * (run * 1237 % 2000);  // strides over the range evenly
-    Events events = Run{stop}.perform(program, start_up);
-    const auto seen = std::ranges::find(
-        tally, order_of(events), [](const ObservedOrder& each) { return order_of(each.events); });
-    if (seen == tally.end()) {
-      tally.push_back({std::move(events), 1});
-    } else {
-      ++seen->count;
-    }
-  }
-  std::ranges::stable_sort(tally, std::greater{}, &ObservedOrder::count);
-  return tally;
-}
-
-std::vector<std::string_view> order_of(const Events& events) {
-  std::vector<std::string_view> order;
-  for (const Event& event : events) order.emplace_back(event.log->text);
-  return order;
-}
-
-std::string_view name_of(Phase phase) {
-  constexpr std::string_view kNames[] = {"entry", "timers", "pending", "poll", "check", "close"};
-  return kNames[static_cast<int>(phase)];
-}
-
-std::string_view name_of(Queue queue) {
-  constexpr std::string_view kNames[] = {"callback", "tick", "microtask"};
-  return kNames[static_cast<int>(queue)];
+Lesson simulated(Program program) {
+  const auto shared = std::make_shared<const Program>(std::move(program));
+  const JavaScript javascript = to_javascript(*shared);
+  return {.javascript = javascript.text,
+          .run = [shared, javascript](int number, const std::stop_token& stop) {
+            return Run{javascript, variation_for(number, *shared), stop}.perform(*shared);
+          }};
 }
 
 }  // namespace looplab::lessons

@@ -1,0 +1,53 @@
+#include "dashboard/pages.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/json.h"
+#include "common/text.h"
+#include "embedded/dashboard_files.h"
+#include "lessons/lesson_json.h"
+
+namespace looplab::dashboard {
+namespace {
+
+std::string_view content_of(std::string_view name) { return file_named(name).value_or(""); }
+
+// One module made of several, which must come after those that they import.
+std::string bundle(std::initializer_list<std::string_view> names) {
+  std::string script;
+  for (const std::string_view name : names) {
+    for (const std::string_view line : split(content_of(name), '\n')) {
+      if (!line.starts_with("import ")) script.append(line) += '\n';
+    }
+  }
+  return script;
+}
+
+}  // namespace
+
+std::optional<std::string_view> file_named(std::string_view name) {
+  const auto files = embedded::dashboard_files();
+  const auto file = std::ranges::find(files, name, &embedded::File::name);
+  return file == files.end() ? std::nullopt : std::optional{file->content};
+}
+
+std::string live_page(std::string_view mode_choices, std::size_t jobs) {
+  return fmt::format(fmt::runtime(content_of("index.html")), fmt::arg("modes", mode_choices),
+                     fmt::arg("jobs", jobs), fmt::arg("card", content_of("lesson_card.html")));
+}
+
+std::string handout(const lessons::Lesson& lesson, const lessons::Playback& playback) {
+  const std::string data =
+      fmt::format(R"({{"name": {}, "lesson": {}, "verdicts": {}}})", json_string(lesson.name),
+                  to_json(lesson, playback), verdicts_json(playback));
+  return fmt::format(
+      fmt::runtime(content_of("handout.html")), fmt::arg("card", content_of("lesson_card.html")),
+      fmt::arg("css", bundle({"page.css", "lesson_card.css"})),
+      fmt::arg("script", bundle({"page.js", "guess_box.js", "lesson_card.js", "handout.js"})),
+      // Within a script element, only "<" can end the data early.
+      fmt::arg("data", replace_all(data, "<", "\\u003c")));
+}
+
+}  // namespace looplab::dashboard

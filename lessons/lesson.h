@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+
+#include "lessons/guess.h"
+
+namespace looplab::lessons {
+
+// Some JavaScript, and a way to find out what it prints.
+struct Lesson {
+  std::string name;
+  std::string title;
+  std::string why;
+  std::string javascript;
+  std::function<Events(int run_number, const std::stop_token&)> run;
+  bool runs_on_node = false;      // and not on this program's own loop
+  std::optional<int> known_runs;  // that show all its orders; a user's lesson may hide a race
+};
+
+// An order that was seen, with the first run that gave it.
+struct ObservedOrder {
+  Events events;
+  int count;
+};
+
+struct Playback {
+  int runs() const;
+  bool is_race() const;  // the same lines came in more than one order
+
+  std::vector<ObservedOrder> tally;  // the commonest first
+  Events shown;                      // the commonest order, or the one nearest to the guess
+  std::optional<Verdict> verdict;    // if there was a guess
+};
+
+// Runs the lesson `runs` times, or by default as often as it needs. In a race every order is a
+// right guess, so before one is called wrong, a user's lesson gets more runs, for up to 2 s.
+Playback play(const Lesson& lesson, std::optional<int> runs, std::string_view guess,
+              const std::stop_token& stop = {});
+
+// The verdict on the order that agrees longest with the guess, and that order.
+std::pair<Verdict, const Events*> judge(std::string_view guess, const Playback& playback);
+
+std::vector<std::string_view> order_of(const Events& events);
+
+}  // namespace looplab::lessons

@@ -1,0 +1,96 @@
+// `looplab lesson FILE.js`: the learner's own JavaScript, on their own Node.
+
+import assert from 'node:assert/strict';
+import {readFileSync, readdirSync, writeFileSync} from 'node:fs';
+import {dirname, join, resolve} from 'node:path';
+import {test} from 'node:test';
+
+import {NODES, looplab, run, scratchDirectory} from '../support/program.js';
+
+function saved(t, name, text) {
+  const file = join(scratchDirectory(t), name);
+  writeFileSync(file, text);
+  return file;
+}
+
+const snippets = readFileSync('tests/lessons/snippets.txt', 'utf8').split(/^== /m).slice(1);
+
+for (const node of NODES) {
+  test(`each snippet prints as on plain ${node}, from the line, phase and queue marked`, async (t) => {
+    const env = {...process.env, PATH: dirname(resolve(node))};
+    for (const snippet of snippets) {
+      const [name, ...lines] = snippet.split('\n');
+      await t.test(name, async (t) => {
+        const file = saved(t, name, lines.join('\n'));
+        const [plain, lesson] = await Promise.all([
+          run(node, [file]),
+          looplab(['lesson', file, '--json'], {env}),
+        ]);
+        assert.equal(lesson.status, 0, lesson.stderr);
+        const {order, events} = JSON.parse(lesson.stdout);
+        assert.deepEqual(order, plain.stdout.trimEnd().split('\n'));
+        for (const {text, line, phase, queue} of events) {
+          assert.equal(`${text}: ${phase} ${queue}`, `${text}: ${lines[line - 1].split('// ')[1]}`);
+        }
+      });
+    }
+  });
+}
+
+const THREE_QUEUES = `setImmediate(() => console.log('c'));
+Promise.resolve().then(() => console.log('b'));
+process.nextTick(() => console.log('a'));
+`;
+
+test('it shows the rule for each line, judges a guess and tallies runs', async (t) => {
+  const file = saved(t, 'my snippet.js', `\ufeff${THREE_QUEUES.replaceAll('\n', '\r\n')}`);
+  const right = await looplab(['lesson', file, '--guess', 'A B C', '--runs', '3']);
+  assert.equal(right.status, 0, right.stderr);
+  assert.match(right.stdout, /^ +2 +2 .* entry +microtask +b$/m);
+  assert.match(right.stdout, /^ +2 +All ticks run before any microtask/m);
+  assert.match(right.stdout, /3 runs on Node: always the same order/);
+
+  const wrong = await looplab(['lesson', file, '--guess', 'b,a,c']);
+  assert.equal(wrong.status, 1);
+  assert.match(wrong.stdout, /Line 1 is 'a', not 'b'/);
+});
+
+test('a guess that is right only sometimes is not called wrong', async (t) => {
+  const file = saved(
+    t,
+    'race.js',
+    `const fs = require('node:fs');
+    fs.appendFileSync(__filename + '.runs', '.');
+    const isThird = fs.statSync(__filename + '.runs').size === 3;
+    for (const line of isThird ? 'ba' : 'ab') console.log(line);`,
+  );
+  const {status, stdout} = await looplab(['lesson', file, '--guess', 'b,a']);
+  assert.equal(status, 0);
+  assert.match(stdout, /a race[^]*right, some of the time/);
+});
+
+test('each way to fail names its cause, and leaves no file behind', {concurrency: true}, (t) => {
+  const failures = [
+    [
+      `console.log('first');\nsetTimeout(() => null.x);`,
+      /threw an exception[^]*bad.js:2[^]*TypeError/,
+    ],
+    [`console.log('first');\nPromise.reject(new Error('no'));`, /rejected promise[^]*Error: no/],
+    ['let a = ;', /has a syntax error[^]*bad.js:1[^]*Unexpected token/],
+    [`console.log('first');\nfor (;;);`, /still running after 10 s.*endless loop/],
+    [`for (;;) console.log('first');`, /more than 10,000 lines/],
+    [Buffer.from('\ufeff1', 'utf16le'), /UTF-16/],
+    ['1', /no node on the PATH/, {PATH: '/nowhere'}],
+  ];
+  const checks = failures.map(([code, cause, environment]) =>
+    t.test(cause.source, async (t) => {
+      const env = {...process.env, TMPDIR: scratchDirectory(t), ...environment};
+      const {status, stdout, stderr} = await looplab(['lesson', saved(t, 'bad.js', code)], {env});
+      assert.equal(status, 2);
+      assert.match(stderr, cause);
+      assert.equal(/callback +first/.test(stdout), code.includes('first'));
+      assert.deepEqual(readdirSync(env.TMPDIR), []);
+    }),
+  );
+  return Promise.all(checks);
+});
