@@ -87,7 +87,7 @@ Playback play_aloud(const Lesson& lesson, const Options& options) try {
   if (!options.as_json) write_output(question_text(lesson));
   if (lesson.runs_on_node) defer_interrupts();  // so that the tracer's files are removed
   const auto runs = options.runs > 0 ? std::optional{options.runs} : std::nullopt;
-  Playback playback = play(lesson, runs, guess_for(options));
+  Playback playback = play(lesson, {runs, guess_for(options), !options.html.empty()});
   write_output(options.as_json ? to_json(lesson, playback) : answer_text(lesson, playback));
   return playback;
 } catch (const SnippetError& error) {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
 #include "common/text.h"
 #include "lessons/rules.h"
@@ -13,17 +14,28 @@ namespace {
 
 using namespace lessons;
 
+constexpr std::size_t kMostOrdersShown = 10;
+
+bool may_hide_a_race(const Events& events) {
+  const auto has_phase = [&](const char* phase) {
+    return std::ranges::count(events, phase, &Event::phase) > 0 ? 1 : 0;
+  };
+  return has_phase("timers") + has_phase("poll") + has_phase("check") > 1;
+}
+
 std::string tally_text(const Lesson& lesson, const Playback& playback) {
   const bool varies = playback.tally.size() > 1;
+  const std::size_t shown = std::min(playback.tally.size(), kMostOrdersShown);
   std::string text = fmt::format("\n{} runs on {}: {}.\n", playback.runs(),
                                  lesson.runs_on_node ? "Node" : "looplab's loop, timed unevenly",
                                  playback.is_race() ? "a race"
                                  : varies           ? "the lines differ from run to run"
                                                     : "always the same order");
-  for (const auto& [events, count] : playback.tally) {
+  for (const auto& [events, count] : std::span{playback.tally}.first(shown)) {
     text += fmt::format("{:>9} x   {}\n", count,
                         printable(fmt::format("{}", fmt::join(order_of(events), ", "))));
   }
+  if (shown < playback.tally.size()) text += "There are more, which --json lists.\n";
   if (varies && !lesson.runs_on_node) {
     text += wrapped(
         "These counts are not Node's. For those, save the JavaScript with --js, and give that file "
@@ -68,7 +80,11 @@ std::string events_text(const Events& events) {
 
 std::string answer_text(const Lesson& lesson, const Playback& playback) {
   std::string text = events_text(playback.shown);
-  if (playback.runs() > 1) text += tally_text(lesson, playback);
+  if (playback.runs() > 1) {
+    text += tally_text(lesson, playback);
+  } else if (!lesson.known_runs && may_hide_a_race(playback.shown)) {
+    text += "\nThat was one run. Timers, I/O and immediates can race: to see, add --runs 30.\n";
+  }
   if (!lesson.why.empty()) text += '\n' + wrapped(lesson.why);
   return text;
 }

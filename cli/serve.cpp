@@ -91,7 +91,7 @@ void serve(const ServeOptions& options) {
     add_monitor_routes(router, monitor, [&server] {
       return monitor::ServerGauges{server.connection_count(), server.body_bytes_held()};
     });
-    add_dashboard_routes(router);
+    add_dashboard_routes(router, options.max_waiting);
     monitor.watch(options.stall_threshold);
     server.observe([&monitor](RouteId route, int status, Duration took) {
       monitor.metrics.add_request(route, status, took);

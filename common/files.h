@@ -46,7 +46,7 @@ class ScratchFile {
 // A new, empty directory among the temporary files, which only this user may enter.
 std::filesystem::path make_temporary_directory();
 
-// One that is removed, with all that it holds.
+// A temporary directory, removed with all that it holds when this is destroyed.
 class ScratchDirectory {
  public:
   ScratchDirectory() = default;

@@ -1,6 +1,7 @@
 #include "common/json.h"
 
 #include <fmt/format.h>
+#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/stream_parser.hpp>
 
@@ -29,6 +30,12 @@ boost::json::value parse_json(std::string_view text) {
 
 std::string json_string(std::string_view text) {
   return boost::json::serialize(boost::json::string_view{text});
+}
+
+bool is_utf8(std::string_view text) {
+  boost::system::error_code error;
+  boost::json::parse(json_string(text), error);
+  return !error;
 }
 
 }  // namespace looplab

@@ -22,4 +22,7 @@ boost::json::value parse_json(std::string_view text);
 
 std::string json_string(std::string_view text);
 
+// Only such text makes a valid JSON string.
+bool is_utf8(std::string_view text);
+
 }  // namespace looplab

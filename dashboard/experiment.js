@@ -68,7 +68,8 @@ async function send(healthProbe, readyProbe) {
     took,
   ]);
   row.className = tone;
-  rows.set(`${job} ${mode}`, row);
+  // A try that showed nothing does not replace one that did.
+  if (tone !== 'unsure' || !rows.has(`${job} ${mode}`)) rows.set(`${job} ${mode}`, row);
   showChoice();
 }
 

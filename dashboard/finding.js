@@ -36,9 +36,9 @@ function routeDuring(/** @type {Check} */ check, /** @type {Span[]} */ spans) {
   return [...times].find(([, time]) => time > waitOf(check) / 2)?.[0];
 }
 
-/** What kept a slow check waiting: a route, NOT_RUNNING, or nothing that the server knows of. */
+/** The stall that kept a slow check waiting: a route's, NOT_RUNNING, or none. */
 export const causeOf = (/** @type {Check} */ check, /** @type {Evidence['history']} */ history) =>
-  routeDuring(check, history.stalls) ?? routeDuring(check, history.loop);
+  routeDuring(check, history.stalls);
 
 /** @param {string} what @param {string | undefined} cause @returns {Finding} */
 function heldUp(what, cause) {
@@ -94,7 +94,12 @@ export function findingOf(evidence) {
   const {jobs, health, history} = evidence;
   const slowest = largest(health, waitOf);
   if (slowest && waitOf(slowest) >= SLOW_MS) {
-    return heldUp(`A health check waited ${formatMs(waitOf(slowest))}`, causeOf(slowest, history));
+    const what = `A health check waited ${formatMs(waitOf(slowest))}`;
+    const [cause, busyWith] = [causeOf(slowest, history), routeDuring(slowest, history.loop)];
+    if (cause || !busyWith) return heldUp(what, cause);
+    // The trace joins a sliced job's slices, so a busy loop is no proof of a blocked one.
+    const text = `${what} while the loop was busy with ${busyWith}. The server counted no stall.`;
+    return {tone: 'unsure', label: 'busy, /health slow', text};
   }
   const stall = largest(history.stalls, (each) => overlap(each, jobs));
   if (stall && overlap(stall, jobs) >= SLOW_MS) {

@@ -46,14 +46,10 @@ function toggle(chip) {
   if (chip.ariaDisabled === 'true') return;
   const line = String(chip.textContent);
   const at = placesOfChips().get(chip);
-  const parts =
-    at === undefined
-      ? [box.value, line]
-      : [box.value.slice(0, at), box.value.slice(at + line.length)];
-  box.value = parts
-    .map((part) => part.replace(/^[,\s]*|,?\s*$/g, ''))
-    .filter(Boolean)
-    .join(', ');
+  // Only a comma with a space parts two lines, as a line may itself end in a comma.
+  const before = box.value.slice(0, at).replace(/, +$/, '');
+  const after = at === undefined ? line : box.value.slice(at + line.length).replace(/^,? */, '');
+  box.value = [before, after].filter(Boolean).join(', ');
   box.scrollLeft = box.scrollWidth;
   // Of equal chips, the first counts as used first, so the one pressed goes where that puts it.
   chips = chips.filter((each) => each !== chip);

@@ -10,7 +10,6 @@ const CHECKS_KEPT = 5000;
  * @property {number} asked
  * @property {number} sent Later than `asked` if the browser had no connection free.
  * @property {number} [answered]
- * @property {{waited_ms?: number, blocked_by?: string | null}} [reply]
  */
 
 /** @param {Check} check */
@@ -61,9 +60,9 @@ export class Probe extends EventTarget {
       this.#onTiming = (timing) => timing.responseStart >= asked - 1 && resolve(timing);
     });
     try {
-      const reply = await getJson(this.url);
+      await getJson(this.url);
       const {requestStart, responseStart} = await timed;
-      Object.assign(check, {sent: requestStart, answered: responseStart, reply});
+      Object.assign(check, {sent: requestStart, answered: responseStart});
       return true;
     } catch (error) {
       this.#checks.pop();

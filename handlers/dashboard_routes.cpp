@@ -7,20 +7,20 @@
 namespace looplab {
 namespace {
 
-std::string page_with_modes() {
+std::string page_with_modes(std::size_t max_waiting) {
   std::string choices;
   for (const Mode& mode : modes()) {
     choices += fmt::format(R"(<label class="mode"><input type="radio" name="mode" value="{0}"{1}> )"
                            "<b>{0}</b> <span>{2}</span></label>\n",
                            mode.name, choices.empty() ? " checked" : "", mode.summary);
   }
-  // Enough to fill the pool, with some left to queue.
-  return dashboard::live_page(choices, std::min<std::size_t>(shared_pool_size() + 2, kMaxCopies));
+  // Enough to fill the pool, with some left to queue, if every mode would admit that many.
+  const std::size_t most = std::clamp<std::size_t>(max_waiting, 1, kMaxCopies);
+  return dashboard::live_page(choices, std::min(shared_pool_size() + 2, most));
 }
 
-http::Reply file_reply(std::string_view name) {
-  static const std::string page = page_with_modes();
-  const auto content = name == "index.html" ? std::string_view{page} : dashboard::file_named(name);
+http::Reply file_reply(std::string_view name, std::string_view page) {
+  const auto content = name == "index.html" ? page : dashboard::file_named(name);
   if (!content) throw http::Error{404, "the dashboard has no such file"};
   http::Reply reply{.constant_body = *content,
                     .content_type = name.ends_with(".js")    ? "text/javascript; charset=utf-8"
@@ -34,14 +34,16 @@ http::Reply file_reply(std::string_view name) {
 
 }  // namespace
 
-void add_dashboard_routes(http::Router& router) {
+void add_dashboard_routes(http::Router& router, std::size_t max_waiting) {
+  const std::string page = page_with_modes(max_waiting);
   router.add({
       .path = "/",
-      .reply_now = [](const http::Request&) { return file_reply("index.html"); },
+      .reply_now = [page](const http::Request&) { return file_reply("index.html", page); },
   });
   router.add({
       .path = "/assets/{name}",
-      .reply_now = [](const http::Request& request) { return file_reply(request.last_segment()); },
+      .reply_now =
+          [page](const http::Request& request) { return file_reply(request.last_segment(), page); },
   });
 }
 

@@ -50,7 +50,11 @@ void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& ru
                                                     monitor.metrics.mode(mode.name), monitor.trace);
     const auto refusal = [runner, &mode,
                           max_waiting](const http::Request& request) -> std::optional<http::Reply> {
-      if (runner->admit(copies_asked_for(request))) return std::nullopt;
+      const std::size_t copies = copies_asked_for(request);
+      if (copies > 1 && copies > runner->capacity()) {
+        return http::error_reply(400, "Job-Copies is more than this mode can hold (--queue)");
+      }
+      if (runner->admit(copies)) return std::nullopt;
       return http::error_reply(
           503, fmt::format("the {} queue is full at {} jobs (--queue); try again shortly",
                            mode.name, max_waiting));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "common/in_flight.h"
+#include "common/json.h"
 #include "handlers/parameters.h"
 #include "handlers/routes.h"
 #include "lessons/catalogue.h"
@@ -43,7 +44,9 @@ Task<http::Reply> run_lesson(ThreadPool& threads, InFlight& lessons_running,
     try {
       Parameters given{"guess", "seed"};
       const lessons::Lesson lesson = lesson_asked_for(request, given.add_form(request.query()));
-      const lessons::Playback playback = play(lesson, {}, given.text("guess", ""), stop);
+      const std::string guess = given.text("guess", "");
+      if (!is_utf8(guess)) throw http::Error{400, "'guess' must be in UTF-8"};
+      const lessons::Playback playback = play(lesson, {.guess = guess}, stop);
       reply = {.body = to_json(lesson, playback)};
     } catch (const lessons::PoolBusy& error) {
       reply = http::error_reply(503, error.what());

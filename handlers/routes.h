@@ -10,7 +10,7 @@
 
 namespace looplab {
 
-// Of its job, that one request may ask for with a Job-Copies header.
+// The most copies of its job that one request may ask for, with a Job-Copies header.
 inline constexpr int kMaxCopies = 32;
 
 void add_health_routes(http::Router& router, monitor::Monitor& monitor, const ScratchFile& file);
@@ -23,6 +23,6 @@ void add_monitor_routes(http::Router& router, monitor::Monitor& monitor,
 
 void add_lesson_routes(http::Router& router, ThreadPool& lesson_threads);
 
-void add_dashboard_routes(http::Router& router);
+void add_dashboard_routes(http::Router& router, std::size_t max_waiting);
 
 }  // namespace looplab

@@ -9,6 +9,8 @@ namespace looplab::lessons {
 
 // One printed line, and where the loop was when it ran.
 struct Event {
+  bool is_top_level() const { return callback == 0; }
+
   std::string text;
   int line = 0;                    // of the JavaScript, counted from 1; 0 if it is not known
   std::string phase = "entry";     // or timers, pending, poll, check, close, exit

@@ -51,7 +51,9 @@ class GuessReader {
     if (case_matters_ ? start != line : !equals_ignoring_case(start, line)) return std::nullopt;
     const std::string_view tail = rest_.substr(line.size());
     const std::string_view next = trimmed(tail);
-    if (next.starts_with(',')) return trimmed(next.substr(1));
+    for (const std::string_view separator : {",", "->", "→"}) {
+      if (next.starts_with(separator)) return trimmed(next.substr(separator.size()));
+    }
     if (next.empty() || next.size() < tail.size() || may_run_together_) return next;
     return std::nullopt;
   }
@@ -63,6 +65,7 @@ class GuessReader {
 };
 
 std::string location_of(const Event& event) {
+  if (event.is_top_level()) return "at the top level";
   std::string place = event.phase == "entry"  ? "during the entry"
                       : event.phase == "exit" ? "at exit"
                                               : fmt::format("in the {} phase", event.phase);
@@ -76,18 +79,22 @@ std::string explain(const GuessReader& guess, const Events& events, std::size_t 
                        guess.rest());
   }
   const Event& actual = events[place];
-  const std::string opening = fmt::format("Line {} is '{}'", place + 1, actual.text);
+  const std::string opening = fmt::format("Printed line {} is '{}'", place + 1, actual.text);
   if (guess.rest().empty()) return opening + ", but your guess ends before it.";
 
   const std::string_view said = guess.next_line().value_or(trimmed(split(guess.rest(), ',')[0]));
   const auto meant = std::find_if(events.begin() + static_cast<std::ptrdiff_t>(place), events.end(),
                                   [&](const Event& each) { return trimmed(each.text) == said; });
+  if (said.empty()) return opening + ", where your guess has a comma too many.";
   if (meant == events.end()) {
     return fmt::format("{}. You said '{}', which is not among the lines still to come.", opening,
                        said);
   }
-  return fmt::format("{}, not '{}'. It runs {}; '{}' runs later, {}. {}", opening, said,
-                     location_of(actual), said, location_of(*meant), rule_between(actual, *meant));
+  const std::string places = location_of(actual) == location_of(*meant)
+                                 ? "Both run " + location_of(actual)
+                                 : fmt::format("It runs {}; '{}' runs later, {}",
+                                               location_of(actual), said, location_of(*meant));
+  return fmt::format("{}, not '{}'. {}. {}", opening, said, places, rule_between(actual, *meant));
 }
 
 }  // namespace

@@ -37,15 +37,15 @@ bool Playback::is_race() const {
   return std::ranges::count(tally, sorted_lines(tally.front()), sorted_lines) > 1;
 }
 
-Playback play(const Lesson& lesson, std::optional<int> runs, std::string_view guess,
-              const std::stop_token& stop) {
+Playback play(const Lesson& lesson, const PlayOptions& options, const std::stop_token& stop) {
+  const std::string_view guess = options.guess;
   Playback playback;
   const Instant give_up = Clock::now() + kTimeToFindARace;
   const bool has_guess = !trimmed(guess).empty();
   const auto needs_another = [&](int done) {
-    if (done < runs.value_or(lesson.known_runs.value_or(1))) return true;
-    return has_guess && !lesson.known_runs && done < kRunsToFindARace && Clock::now() < give_up &&
-           !judge(guess, playback).first.is_right;
+    if (done < options.runs.value_or(lesson.known_runs.value_or(1))) return true;
+    if (lesson.known_runs || done >= kRunsToFindARace || Clock::now() >= give_up) return false;
+    return options.will_judge_later || (has_guess && !judge(guess, playback).first.is_right);
   };
   for (int done = 0; needs_another(done); ++done) add_run(playback.tally, lesson.run(done, stop));
   std::ranges::stable_sort(playback.tally, std::greater{}, &ObservedOrder::count);

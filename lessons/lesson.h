@@ -16,7 +16,7 @@ struct Lesson {
   std::string javascript;
   std::function<Events(int run_number, const std::stop_token&)> run;
   bool runs_on_node = false;      // and not on this program's own loop
-  std::optional<int> known_runs;  // that show all its orders; a user's lesson may hide a race
+  std::optional<int> known_runs;  // how many show every order; unknown for a user's lesson
 };
 
 // An order that was seen, with the first run that gave it.
@@ -34,10 +34,15 @@ struct Playback {
   std::optional<Verdict> verdict;    // if there was a guess
 };
 
-// Runs the lesson `runs` times, or by default as often as it needs. In a race every order is a
-// right guess, so before one is called wrong, a user's lesson gets more runs, for up to 2 s.
-Playback play(const Lesson& lesson, std::optional<int> runs, std::string_view guess,
-              const std::stop_token& stop = {});
+struct PlayOptions {
+  std::optional<int> runs;  // by default, as many as the lesson needs
+  std::string_view guess;
+  bool will_judge_later = false;  // as a handout does
+};
+
+// In a race every order is a right guess. So before one is called wrong, or can be later, a user's
+// lesson gets more runs, for up to 2 s.
+Playback play(const Lesson& lesson, const PlayOptions& options, const std::stop_token& stop = {});
 
 // The verdict on the order that agrees longest with the guess, and that order.
 std::pair<Verdict, const Events*> judge(std::string_view guess, const Playback& playback);

@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 
 #include <fstream>
+#include <utility>
 
 #include "common/child_process.h"
 #include "common/files.h"
@@ -18,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Duration kTimeLimit = 10s;
+constexpr int kUnsettledAwait = 13;  // one of Node's exit statuses
 
 // What the tracer wrote down.
 struct Log {
@@ -28,13 +30,18 @@ struct Log {
 
 void add_write(Log& log, const boost::json::object& write) {
   std::string_view text = write.at("text").as_string();
+  const int callback = write.at("callback").to_number<int>();
+  // A line that several callbacks write gets an event for each, since they ran apart.
+  bool continues_line = !log.events.empty() && !log.output.ends_with('\n') &&
+                        (log.events.back().callback == callback || text.starts_with('\n'));
   log.output += text;
-  // A newline on its own ends the line before it, which already has its event.
-  const bool ends_last_line =
-      text == "\n" && log.output.size() > 1 && !log.output.ends_with("\n\n");
-  if (text.empty() || ends_last_line) return;
+  if (text.empty()) return;
   if (text.ends_with('\n')) text.remove_suffix(1);
   for (const std::string_view line : split(text, '\n')) {
+    if (std::exchange(continues_line, false)) {
+      log.events.back().text += line;
+      continue;
+    }
     log.events.push_back({
         .text = std::string{line},
         .line = write.at("line").to_number<int>(),
@@ -42,7 +49,7 @@ void add_write(Log& log, const boost::json::object& write) {
         .queue = std::string{write.at("queue").as_string()},
         .at = from_ms(write.at("atMs").to_number<double>()),
         .outer_callback = write.at("outerCallback").to_number<int>(),
-        .callback = write.at("callback").to_number<int>(),
+        .callback = callback,
     });
   }
 }
@@ -99,6 +106,7 @@ Events run_on_node(const fs::path& node, const fs::path& file) {
         "was still running after 10 s, and was stopped. It has an endless loop, or a timer or a "
         "server that keeps Node alive");
   }
+  if (*status == kUnsettledAwait) fail("ended while a top-level await was still unsettled");
   const bool is_all_traced = log.output.ends_with(child.output());
   if (!log.failure.empty() || (*status != 0 && !is_all_traced)) {
     fail((log.failure.empty() ? fmt::format("ended with status {}", *status) : log.failure) +

@@ -29,6 +29,7 @@ class JobRunner {
   // Whether the queue has room for more jobs. A no is counted as a rejection. A yes reserves
   // nothing, so call `run` before the loop takes its next callback.
   bool admit(std::size_t jobs);
+  std::size_t capacity() const { return capacity_; }
 
   // Call it in the context of the request that the job belongs to.
   Task<JobReport> run(Job& job, std::stop_token stop);

@@ -11,8 +11,8 @@ const {isMainThread} = require('node:worker_threads');
 
 const MOST_LINES = 10_000;
 const MOST_CHARACTERS = 1_000_000;
-// Reading a stack takes microseconds, which a long chain of callbacks would add up to a delay.
-const MOST_ORIGINS = 500;
+// Reading a stack is slow enough that a hundred would change which timer is due first.
+const MOST_ORIGINS = 20;
 
 /** @type {Record<string, string>} The queues that are drained after a callback, by its type. */
 const QUEUES = {TickObject: 'tick', PROMISE: 'microtask', Microtask: 'microtask'};
@@ -24,7 +24,7 @@ const log = fs.openSync(`${__dirname}/log.jsonl`, 'a');
 const startedAt = process.hrtime.bigint();
 
 const place = {phase: 'entry', queue: 'callback', outerCallback: 0, callback: 0};
-/** @type {WeakMap<object, string>} Of the callbacks that are not a promise's. */
+/** @type {WeakMap<object, string>} The async type of each callback that is not a promise's. */
 const types = new WeakMap();
 /** @type {WeakMap<object, number>} The line that queued each of the first callbacks. */
 const origins = new WeakMap();
@@ -51,6 +51,9 @@ function callSites() {
 /** The innermost line of the user's file, or 0. @param {NodeJS.CallSite[]} sites */
 const lineIn = (sites) =>
   sites.find((site) => entryNames.includes(site.getFileName() ?? ''))?.getLineNumber() ?? 0;
+
+/** @param {NodeJS.CallSite} site */
+const isAtStartOfFile = (site) => site.getLineNumber() === 1 && site.getColumnNumber() === 1;
 
 /** @param {string} phase */
 function enterPhase(phase) {
@@ -84,8 +87,10 @@ function phaseOf(type, resource) {
 function init(_id, type, _trigger, resource) {
   if (type !== 'PROMISE') types.set(resource, type);
   if (originsKept === MOST_ORIGINS) return;
-  const line = lineIn(callSites());
-  if (line > 0) begin();
+  const sites = callSites();
+  const line = lineIn(sites);
+  // A module with a top-level await makes a promise at its very start, before it is run.
+  if (line > 1 || (line === 1 && !sites.some(isAtStartOfFile))) begin();
   if (!hasBegun) return;
   origins.set(resource, line);
   originsKept++;
@@ -156,7 +161,9 @@ function traceStream(name) {
 function traceDirectWrites() {
   fs.writeSync = (/** @type {number} */ fd, /** @type {any[]} */ ...args) => {
     const written = writeSync(fd, .../** @type {[any]} */ (args));
-    if (fd === 1 || fd === 2) noteWrite(args[0]);
+    const [data, offset] = args;
+    const start = Number(offset?.offset ?? offset ?? 0);
+    if (fd === 1 || fd === 2) noteWrite(data.subarray?.(start, start + written) ?? data);
     return written;
   };
 }

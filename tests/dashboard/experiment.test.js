@@ -126,11 +126,11 @@ test('a stopped process is blamed on no mode, is painted apart, and crowds out n
   }
 });
 
-test('a block that the server does not count as a stall is still a block', async (t) => {
+test('a block that the server does not count as a stall is not called free', async (t) => {
   const {page} = await openDashboard(t, ['--stall-threshold', '10s']);
   await send(page, 'sync');
   await page.waitForSelector('#reading:has-text("waiting")'); // while the server is still frozen
-  assert.match(await outcomeOf(page), /blocked by \/spin\/sync/);
+  assert.match(await outcomeOf(page), /waited .* while the loop was busy with \/spin\/sync/);
 });
 
 test('two tabs at once never call a blocked loop free', async (t) => {

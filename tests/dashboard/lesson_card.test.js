@@ -121,11 +121,11 @@ test('on a dark phone, the code wraps, and the newest line and the verdict stay 
 test('--html gives one file that judges as the terminal does, and keeps text as text', async (t) => {
   const [file, html] = ['a<b>.js', 'lesson.html'].map((name) => join(scratchDirectory(t), name));
   const markup = '</script><img src=x onerror=fail()>';
-  writeFileSync(file, `queueMicrotask(() => console.log('${markup}'));\nconsole.log('{first}');`);
+  writeFileSync(file, `queueMicrotask(() => console.log('${markup}'));\nconsole.log('{first},');`);
   assert.equal((await looplab(['lesson', file, '--html', html])).status, 0);
 
   const {page, errors, requested} = await openPage(t, `file://${html}`);
-  for (const text of ['{first}', markup]) await pressChip(page, text);
+  for (const text of ['{first},', markup]) await pressChip(page, text);
   assert.deepEqual(await reveal(page), {marks: '✓✓', verdict: 'Your guess is right.'});
   await page.click('#restart');
   await pressChip(page, markup);
@@ -135,4 +135,21 @@ test('--html gives one file that judges as the terminal does, and keeps text as 
     verdict: JSON.parse(terminal.stdout).verdict.message,
   });
   assert.deepEqual([errors, requested], [[], [`file://${html}`]]);
+});
+
+test('--html looks for a race, so that either order is right in the page', async (t) => {
+  const [file, html] = ['race.js', 'lesson.html'].map((name) => join(scratchDirectory(t), name));
+  writeFileSync(
+    file,
+    `const fs = require('node:fs');
+    for (const line of fs.existsSync(__filename + '.ran') ? 'ab' : 'ba') console.log(line);
+    fs.writeFileSync(__filename + '.ran', '');`,
+  );
+  await looplab(['lesson', file, '--html', html]);
+  const {page} = await openPage(t, `file://${html}`);
+  for (const order of ['ab', 'ba']) {
+    for (const text of order) await pressChip(page, text);
+    assert.equal((await reveal(page)).marks, '✓✓');
+    await page.click('#restart');
+  }
 });

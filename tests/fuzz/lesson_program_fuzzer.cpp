@@ -36,7 +36,7 @@ void try_program(std::string_view text) {
   }
   shorten(program.steps);
   const Lesson lesson = simulated(program);
-  const Playback playback = play(lesson, 1, "");
+  const Playback playback = play(lesson, {.runs = 1});
   require(playback.shown.size() == to_javascript(program).line_of_log.size());
   require(parse_json(to_json(lesson, playback)).at("order").is_array());
   const std::string guess = fmt::format("{}", fmt::join(order_of(playback.shown), ", "));

@@ -111,11 +111,12 @@ test('Job-Copies runs that many, admits all or none, and ends them all with its 
       assert.deepEqual((await ask(server, `/spin/${mode}?ms=1`, copies(3))).json, {ms: 1});
       assert.equal((await metrics(server))[`jobs_finished_total{mode="${mode}"}`], 3);
     }
-    assert.equal((await ask(server, '/spin/worker?ms=1', copies(6))).status, 503);
+    assert.equal((await ask(server, '/spin/worker?ms=1', copies(6))).status, 400);
     assert.match((await ask(server, '/spin/worker', copies(33))).json.error, /from 1 to 32/);
 
-    const client = (await Client.open(server)).send(request('/spin/worker?ms=60000', copies(5)));
-    await untilUnfinished(server, 'worker', 5);
+    const client = (await Client.open(server)).send(request('/spin/worker?ms=60000', copies(4)));
+    await untilUnfinished(server, 'worker', 4);
+    assert.equal((await ask(server, '/spin/worker?ms=1', copies(2))).status, 503);
     client.close();
     await untilUnfinished(server, 'worker', 0);
   }));

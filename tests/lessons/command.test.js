@@ -31,10 +31,10 @@ test('a right guess exits with 0, and a wrong one with 1 and the first wrong pla
     0,
   );
   for (const [guess, explanation] of [
-    ['F,G,B', /Line 3 is 'D', not 'B'.*All ticks run before/],
-    ['F,G,D,B,C', /Line 5 is 'E', not 'C'.*Once microtasks have begun/],
-    ['F,G,D,B,E,H,A,C', /Line 7 is 'C', not 'A'.*queues are both empty/],
-    ['F,G', /Line 3 is 'D', but your guess ends/],
+    ['F,G,B', /Printed line 3 is 'D', not 'B'.*All ticks run before/],
+    ['F,G,D,B,C', /Printed line 5 is 'E', not 'C'.*Once microtasks have begun/],
+    ['F,G,D,B,E,H,A,C', /Printed line 7 is 'C', not 'A'.*queues are both empty/],
+    ['F,G', /Printed line 3 is 'D', but your guess ends/],
     ['F,F', /You said 'F', which is not among/],
     ['F,G,D,B,E,H,C,A,Z', /goes on with 'Z'/],
   ]) {

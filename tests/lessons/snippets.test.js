@@ -52,7 +52,21 @@ test('it shows the rule for each line, judges a guess and tallies runs', async (
 
   const wrong = await looplab(['lesson', file, '--guess', 'b,a,c']);
   assert.equal(wrong.status, 1);
-  assert.match(wrong.stdout, /Line 1 is 'a', not 'b'/);
+  assert.match(wrong.stdout, /Printed line 1 is 'a', not 'b'/);
+});
+
+test("a module's top level is running code, and an await that never ends is a failure", async (t) => {
+  const code = `queueMicrotask(() => console.log('b'));\nconsole.log('a');\nawait null;`;
+  const {stdout} = await looplab([
+    'lesson',
+    saved(t, 'a.mjs', code),
+    '--guess',
+    'b -> a',
+    '--json',
+  ]);
+  assert.match(JSON.parse(stdout).verdict.message, /at the top level.*Running code ends before/);
+  const stuck = await looplab(['lesson', saved(t, 'b.mjs', 'await new Promise(() => {});')]);
+  assert.match(stuck.stderr, /top-level await was still unsettled/);
 });
 
 test('a guess that is right only sometimes is not called wrong', async (t) => {
