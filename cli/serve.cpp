@@ -9,6 +9,7 @@
 #include "common/descriptors.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "common/time_slice.h"
 #include "handlers/routes.h"
 #include "server/http/server.h"
 #include "server/loop/shared_pool.h"
@@ -49,6 +50,8 @@ void announce(const Address& address, const ServeOptions& options, std::size_t m
 }
 
 void tune_process() {
+  // So that the loop need not wait for a busy worker to use up its time slice.
+  ask_to_be_woken_promptly();
   // libuv 1.45 to 1.48 would send file I/O through io_uring, and hide what a full pool does to it.
   setenv("UV_USE_IO_URING", "0", /*overwrite=*/0);
   // Give each block of a body a mapping of its own. Left to adapt, glibc would move them to its
@@ -74,7 +77,6 @@ void serve(const ServeOptions& options) {
   http::Limits limits = options.limits;
   limits.max_connections.value = connections_that_fit(options);
   const Address address = resolve(options.host, options.port).front();
-  load_file_job_hash();
   const ScratchFile file{file_job_content()};
 
   Loop loop;
@@ -85,11 +87,14 @@ void serve(const ServeOptions& options) {
   http::Server server = listen(loop, router, address, limits);
 
   add_health_routes(router, monitor, file);
-  add_job_routes(router, monitor, runtime, {file, options.max_json_depth}, options.max_waiting);
+  const JobResources resources{file, options.max_json_depth};
+  add_job_routes(router, monitor, runtime, resources, options.max_waiting);
+  add_stream_routes(router, resources);
   add_lesson_routes(router, lesson_threads);
   if (!options.without_monitor) {
     add_monitor_routes(router, monitor, [&server] {
-      return monitor::ServerGauges{server.connection_count(), server.body_bytes_held()};
+      return monitor::ServerGauges{server.connection_count(), server.body_bytes_held(),
+                                   server.reply_bytes_held()};
     });
     add_dashboard_routes(router, options.max_waiting);
     monitor.watch(options.stall_threshold);

@@ -32,6 +32,8 @@ Action define_serve(Flags& flags) {
   flags.duration(named(limits.head_timeout, "--head-timeout"), limits.head_timeout.value,
                  "Time to send a whole head");
   flags.size(named(limits.max_body, "--max-body"), limits.max_body.value, "Largest request body");
+  flags.size(named(limits.max_stream, "--max-stream"), limits.max_stream.value,
+             "Largest body to /json/stream");
   flags.duration(named(limits.body_timeout, "--body-timeout"), limits.body_timeout.value,
                  "Longest silence in a body or reply");
   flags.size(named(limits.max_bodies, "--max-bodies"), limits.max_bodies.value,

@@ -114,6 +114,12 @@ ScratchFile::ScratchFile(std::string_view content) : size_{content.size()} {
   }
 }
 
+std::size_t ScratchFile::read_at(std::size_t offset, std::span<char> into) const {
+  const ssize_t count = pread(descriptor(), into.data(), into.size(), static_cast<off_t>(offset));
+  if (count > 0) return count;
+  throw std::system_error{count < 0 ? errno : EIO, std::generic_category(), "cannot read"};
+}
+
 ScratchFile::~ScratchFile() { close(descriptor_); }
 
 std::string ScratchFile::path() const {

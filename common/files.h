@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -31,6 +32,9 @@ class ScratchFile {
   ~ScratchFile();
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;
+
+  // Blocks. Gives the number of bytes read, which is at least one, or throws.
+  std::size_t read_at(std::size_t offset, std::span<char> into) const;
 
   int descriptor() const { return descriptor_; }
   std::size_t size() const { return size_; }

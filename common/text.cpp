@@ -53,11 +53,6 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return replaced.append(text);
 }
 
-bool is_token_character(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-         std::string_view{"!#$%&'*+-.^_`|~"}.find(letter) != std::string_view::npos;
-}
-
 std::optional<std::string_view> wrong_encoding(std::string_view bytes) {
   if (bytes.starts_with("\x1F\x8B")) return "it is compressed with gzip; decompress it first";
   const bool starts_with_wide_letter = bytes.size() > 1 && (bytes[0] == 0) != (bytes[1] == 0);

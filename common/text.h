@@ -19,9 +19,6 @@ std::string capitalised(std::string_view sentence);
 bool equals_ignoring_case(std::string_view one, std::string_view other);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
-// Whether HTTP allows it in a method or a header's name.
-bool is_token_character(char letter);
-
 // For the message that refuses `bytes`: says so if they are UTF-16 or gzip rather than UTF-8 text.
 std::optional<std::string_view> wrong_encoding(std::string_view bytes);
 

@@ -18,6 +18,12 @@ void add_health_routes(http::Router& router, monitor::Monitor& monitor, const Sc
 void add_job_routes(http::Router& router, monitor::Monitor& monitor, Runtime& runtime,
                     const JobResources& resources, std::size_t max_waiting);
 
+inline constexpr struct {
+  std::string_view whole = "whole", unpaced = "unpaced", paced = "paced";
+} kDownloadNames;
+
+void add_stream_routes(http::Router& router, const JobResources& resources);
+
 void add_monitor_routes(http::Router& router, monitor::Monitor& monitor,
                         std::function<monitor::ServerGauges()> read_gauges);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "common/byte_set.h"
 #include "common/text.h"
 
 namespace looplab::loadtests {
@@ -13,8 +14,7 @@ Headers::Header Headers::parse(std::string_view line) {
   const std::size_t colon = line.find(':');
   const std::string_view name = line.substr(0, colon);
   const std::string_view value = trimmed(line.substr(colon + 1));
-  if (colon == std::string_view::npos || name.empty() ||
-      !std::ranges::all_of(name, is_token_character) ||
+  if (colon == std::string_view::npos || name.empty() || !kTokenBytes.has_all_of(name) ||
       value.find_first_of(std::string_view{"\r\n\0", 3}) != std::string_view::npos) {
     throw std::runtime_error{"a header must be one line, as in -H 'Name: value'"};
   }

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "common/byte_set.h"
 #include "common/files.h"
 #include "common/text.h"
 #include "loadtests/load/shell_words.h"
@@ -271,7 +272,7 @@ std::vector<Request> read_curl_commands(std::string_view script, const Trust& tr
 }
 
 std::string checked_method(std::string_view method) {
-  if (method.empty() || !std::ranges::all_of(method, is_token_character)) {
+  if (method.empty() || !kTokenBytes.has_all_of(method)) {
     throw std::runtime_error{"a method is one word, such as POST"};
   }
   return std::string{method};

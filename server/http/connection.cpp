@@ -1,6 +1,7 @@
 #include "server/http/connection.h"
 
 #include "server/http/refusal.h"
+#include "server/http/stream.h"
 #include "server/loop/awaitables.h"
 
 namespace looplab::http {
@@ -28,13 +29,13 @@ Reply or_error_reply(const auto& make_reply) noexcept {
 
 }  // namespace
 
-Connection::Connection(ServerState& server)
-    : server_{server}, socket_{server.loop, *this}, reader_{server.limits, server.bodies} {}
+Connection::Connection(ServerState& server) : server_{server}, socket_{server.loop, *this} {}
 
 // States
 
 void Connection::react(const auto& event) noexcept {
   try {
+    if (!reader_) borrow_reader();
     const Socket::Cork cork{socket_};
     event();
   } catch (...) {
@@ -49,14 +50,30 @@ void Connection::react(const auto& event) noexcept {
   if (next != state() || next == reading_body) move_to(next);
   // Backpressure: a client that sends faster than it is served fills its own socket.
   socket_.set_reading(backlog_.size() < kMaxBacklog && !next_turn_.is_queued());
+  if (stream_) stream_->changed_.wake();
+  if (next == idle && reader_->is_blank()) server_.spare_reader = std::move(reader_);
 }
 
+// Most connections are idle, and most requests come in one read, so one reader serves nearly all.
+void Connection::borrow_reader() {
+  reader_ = server_.spare_reader ? std::move(server_.spare_reader)
+                                 : std::make_unique<RequestReader>(server_.limits, server_.bodies);
+  reader_->request().socket = socket_.descriptor();
+}
+
+void Connection::act(const Callback& event) noexcept { react(event); }
+
 ConnectionState Connection::next_state() const {
+  if (stream_) {
+    if (socket_.congested()) return streaming_out;
+    if (stream_->awaited_ != Stream::Awaited::input || !backlog_.empty()) return handling;
+    return socket_.has_input_ended() ? closed : streaming_in;
+  }
   if (state() == handling || state() == closed) return state();
   if (socket_.congested()) return takes_requests() ? writing : finishing;
   if (!takes_requests()) return socket_.has_input_ended() ? closed : lingering;
   if (socket_.has_input_ended() && backlog_.empty()) return closed;
-  return reader_.in_body() ? reading_body : reader_.in_head() ? reading_head : idle;
+  return reader_->in_body() ? reading_body : reader_->in_head() ? reading_head : idle;
 }
 
 bool Connection::takes_requests() const {
@@ -64,18 +81,27 @@ bool Connection::takes_requests() const {
          state() == writing;
 }
 
+bool Connection::has_handler() const { return state() == handling || stream_ != nullptr; }
+
+// Closing after a reply makes room without losing any request. And after a body that a stream has
+// not read to its end, there is no next request to find.
+bool Connection::can_be_kept_alive() const {
+  return !server_.shutting_down && !server_.is_full && (!stream_ || stream_->has_read_body());
+}
+
 void Connection::accept(ServerState& server, uv_stream_t* listener) {
   const auto connection = std::make_shared<Connection>(server);
+  connection->borrow_reader();  // here, where a failure leaves the client waiting to be accepted
   connection->entry_ = server.connections.add(connection);
   connection->react([&] { connection->socket_.accept_from(listener); });
-  connection->reader_.request().socket = connection->socket_.descriptor();
 }
 
 void Connection::close() noexcept {
   if (state() == closed) return;
   move_to(closed);
   next_turn_.cancel();
-  reader_.next();
+  reader_.reset();
+  if (stream_) std::exchange(stream_, nullptr)->connection_ = nullptr;
   stop_.request_stop();
   socket_.close([this] { server_.connections.destroy(entry_); });
 }
@@ -86,7 +112,7 @@ void Connection::on_bytes(std::string_view bytes) {
   react([&] {
     const bool more_is_coming = bytes.size() == Socket::kReadSize;
     if (backlog_.empty()) serve(bytes);
-    if (takes_requests() || state() == handling) backlog_ += bytes;
+    if (takes_requests() || has_handler()) backlog_ += bytes;
     if (more_is_coming) yield();
   });
 }
@@ -105,15 +131,15 @@ void Connection::serve_backlog() {
 
 // Answers the requests in `input` for as long as it can, and leaves the rest there.
 void Connection::serve(std::string_view& input) {
-  if (upload_) server_.loop.switch_context(upload_);
+  if (context_) server_.loop.switch_context(context_);
   const Instant budget_end = server_.loop.now() + kPipelineBudget;
   try {
     while (!input.empty() && takes_requests() && !socket_.congested() && !next_turn_.is_queued()) {
-      const RequestReader::Event event = reader_.read(input);
+      const RequestReader::Event event = reader_->read(input);
       if (event == RequestReader::Event::head) admit_body();
       if (event != RequestReader::Event::complete) continue;
       dispatch();
-      if (!input.empty() && server_.loop.now() > budget_end) yield();
+      if (!input.empty() && Clock::now() > budget_end) yield();
     }
   } catch (...) {
     refuse(reply_to_current_exception());
@@ -130,49 +156,52 @@ void Connection::yield() {
 // Requests
 
 void Connection::admit_body() {
-  const Request& request = reader_.request();
+  const Request& request = reader_->request();
   const Route& route = server_.router.find(request);
-  upload_ = std::make_shared<RequestContext>(RequestContext{route.id});
+  context_ = std::make_shared<RequestContext>(RequestContext{route.id});
   upload_began_ = server_.loop.now();
-  server_.loop.switch_context(upload_);
-  reader_.limit_body(route.max_body);
+  server_.loop.switch_context(context_);
+  reader_->limit_body(route.max_body, route.reply_streaming != nullptr);
 
   const bool expects_continue = !request.is_http_1_0 && request.headers.count("expect") > 0;
   if (expects_continue && !request.headers.is("expect", "100-continue")) {
     throw Error{417, "the only expectation supported is 100-continue"};
   }
   // Refusing now costs the connection, so a small body that is already on its way is read first.
-  if (!expects_continue && reader_.expects_small_body()) return;
-  if (const std::optional<Reply> refusal = refusal_of(request, route, server_)) {
-    refuse(*refusal);
-  } else if (expects_continue) {
-    socket_.write("HTTP/1.1 100 Continue\r\n\r\n");
-  }
+  if (!expects_continue && !route.reply_streaming && reader_->expects_small_body()) return;
+  if (const auto refusal = refusal_of(request, route, server_)) return refuse(*refusal);
+  if (expects_continue) socket_.write("HTTP/1.1 100 Continue\r\n\r\n");
+  if (route.reply_streaming) start_handler(route);
 }
 
 void Connection::dispatch() {
   Loop& loop = server_.loop;
-  Request& request = reader_.request();
+  const Request& request = reader_->request();
   const Route& route = server_.router.find(request);
-  std::optional<Reply> reply = refusal_of(request, route, server_);
+  std::optional<Reply> refusal = refusal_of(request, route, server_);
+  if (!refusal && !route.reply_now) return start_handler(route);
 
-  if (reply || route.reply_now) {
-    loop.switch_context(route.context);
-    const Instant began = loop.now();
-    if (!reply) reply = or_error_reply([&] { return route.reply_now(request); });
-    const Duration took = loop.update_time() - began;
-    send(*reply, ReplyFraming::of(request));
-    server_.on_reply(route.id, reply->status, took);
-  } else {
-    loop.switch_context(upload_ ? upload_
-                                : std::make_shared<RequestContext>(RequestContext{route.id}));
-    stop_ = {};
-    run_handler(server_, weak_from_this(), route, std::move(request), stop_.get_token());
-    route_ = &route;
-    move_to(handling);
-  }
-  upload_ = nullptr;
-  reader_.next();
+  loop.switch_context(route.context);
+  const Reply reply =
+      refusal ? std::move(*refusal) : or_error_reply([&] { return route.reply_now(request); });
+  send(reply, ReplyFraming::of(request));
+  server_.on_reply(route.id, reply.status, Clock::now() - loop.now());
+  end_request();
+}
+
+void Connection::end_request() {
+  context_ = nullptr;
+  reader_->next();
+}
+
+void Connection::start_handler(const Route& route) {
+  if (!context_) context_ = std::make_shared<RequestContext>(RequestContext{route.id});
+  server_.loop.switch_context(context_);
+  stop_ = {};
+  run_handler(server_, weak_from_this(), route, std::move(reader_->request()), stop_.get_token());
+  stops_at_half_close_ = route.burns_cpu && !stream_;
+  move_to(handling);
+  if (!stream_) end_request();
 }
 
 // Static, because the connection may be gone by the time the handler ends.
@@ -180,36 +209,55 @@ Task<> Connection::run_handler(ServerState& server, std::weak_ptr<Connection> cl
                                const Route& route, Request&& arrived, std::stop_token stop) {
   const Request request = std::move(arrived);
   const auto running = server.handlers.enter();
+  const ReplyFraming framing = ReplyFraming::of(request);
+  std::optional<Stream> stream;
+  if (route.reply_streaming) stream.emplace(server, *client.lock(), framing, stop);
   co_await microtask();  // from here on the caller is the loop, and earlier replies have been sent
 
   const Instant began = server.loop.update_time();
   Reply reply;
   try {
-    reply = co_await route.reply_later(request, stop);
+    Task<Reply> task = stream ? stream->run(route, request) : route.reply_later(request, stop);
+    reply = co_await task;
   } catch (...) {
     reply = reply_to_current_exception();
   }
   const Duration took = server.loop.update_time() - began;
 
   const std::shared_ptr<Connection> connection = client.lock();
-  const bool client_waits = connection && connection->state() == handling;
-  if (client_waits) connection->finish_handler(reply, ReplyFraming::of(request));
+  const bool client_waits = connection && connection->has_handler();
+  if (client_waits) connection->finish_handler(reply, framing);
   server.on_reply(route.id, client_waits ? reply.status : kClientGone, took);
 }
 
 void Connection::finish_handler(const Reply& reply, ReplyFraming framing) {
   react([&] {
     stop_ = std::stop_source{std::nostopstate};
-    send(reply, framing);
-    if (!backlog_.empty()) yield();
+    if (stream_ && stream_->has_written_head()) {
+      // Only a close can tell the client that a reply has been cut short.
+      move_to(stream_->framing_.keep_alive && stream_->bytes_owed_ == 0U ? idle : finishing);
+    } else {
+      send(reply, framing);
+    }
+    if (std::exchange(stream_, nullptr) != nullptr) end_request();
+    backlog_.empty() ? backlog_.shrink_to_fit() : yield();
   });
+}
+
+std::string Connection::take_body(std::size_t most_input) {
+  std::string_view input = std::string_view{backlog_}.substr(0, most_input);
+  const std::size_t offered = input.size();
+  reader_->read(input);
+  std::string piece = reader_->take_body();
+  react([&] { backlog_.erase(0, offered - input.size()); });
+  return piece;
 }
 
 // A client that has closed its side may only have finished asking, as netcat does. So it still
 // gets its replies, unless one would take real work.
 void Connection::stop_handler_if_client_left() {
   react([&] {
-    if (state() != handling || !route_->burns_cpu) return;
+    if (state() != handling || !stops_at_half_close_) return;
     // While the socket is being read, a close comes to `on_end` by itself.
     if (socket_.is_reading() || !socket_.peer_has_closed()) return;
     stop_.request_stop();
@@ -220,16 +268,15 @@ void Connection::stop_handler_if_client_left() {
 // Output
 
 void Connection::send(const Reply& reply, ReplyFraming framing) {
-  // Closing after a reply makes room without losing any request.
-  if (server_.shutting_down || server_.is_full) framing.keep_alive = false;
+  framing.keep_alive = framing.keep_alive && can_be_kept_alive();
   write_reply(socket_, reply, framing);
   move_to(framing.keep_alive ? idle : finishing);
 }
 
 void Connection::refuse(const Reply& reply) {
-  send(reply, {.head_only = reader_.request().method == "HEAD"});
-  server_.on_reply(server_.router.find(reader_.request()).id, reply.status, {});
-  reader_.next();
+  send(reply, {.head_only = reader_->request().method == "HEAD"});
+  server_.on_reply(server_.router.find(reader_->request()).id, reply.status, {});
+  reader_->next();
 }
 
 // Slow clients
@@ -241,11 +288,13 @@ void Connection::time_out() {
   if (next_turn_.is_queued() || socket_.has_unread_input()) return;
   if (state() == idle) return close();
   react([&] {
-    const Limits& limits = server_.limits;
-    refuse(or_error_reply([&] {
-      return state() == reading_head
-                 ? timeout_refusal("the request head was not complete within", limits.head_timeout)
-                 : timeout_refusal("the body was silent for", limits.body_timeout);
+    if (stream_) {
+      stream_->has_timed_out_ = true;
+      return;
+    }
+    refuse(or_error_reply([&]() -> Reply {
+      if (state() == reading_head) throw head_timeout_error(server_.limits);
+      throw body_timeout_error(server_.limits);
     }));
   });
 }
@@ -258,17 +307,21 @@ void Connection::check_reader_progress() {
   move_to(state());
 }
 
+std::size_t Connection::unreserved_bytes() const {
+  return unsent_bytes() - std::min(unsent_bytes(), stream_ ? stream_->reserved_ : 0);
+}
+
 bool Connection::is_client_slow() const {
-  if (state() == handling) return false;
+  if (has_handler()) return false;
   const Instant now = server_.loop.now();
   if (state() == reading_body && now - upload_began_ > kUploadTimeWhenFull) return true;
   const bool has_input_waiting = !backlog_.empty() || socket_.has_unread_input();
   if (has_input_waiting && takes_requests() && state() != writing) return false;
 
-  const bool is_trickling = state() == reading_body && reader_.body_size() < kUploadUnderWay;
+  const bool is_trickling = state() == reading_body && reader_->body_size() < kUploadUnderWay;
   if (now - (is_trickling ? upload_began_ : entry_->since) > kWaitWhenFull) return true;
   // It may have been silent since long before it was accepted, which the kernel knows.
-  return socket_.bytes_written() == 0 && !reader_.in_body() &&
+  return socket_.bytes_written() == 0 && state() != reading_body &&
          time_since_last_data(socket_.descriptor()) > kWaitWhenFull;
 }
 

@@ -33,8 +33,10 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   // Whether the client has kept a full server waiting for so long that it may be evicted.
   bool is_client_slow() const;
   std::size_t unsent_bytes() const { return socket_.bytes_held(); }
+  std::size_t unreserved_bytes() const;  // those that no stream was promised room for
 
  private:
+  friend Stream;
   using State = ConnectionState;
 
   void on_bytes(std::string_view bytes) override;
@@ -43,19 +45,26 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   void on_error(int /*uv_error*/) override { close(); }
 
   void react(const auto& event) noexcept;
+  void act(const Callback& event) noexcept;  // `react`, for a stream
+  void borrow_reader();
   State next_state() const;
   State state() const { return entry_->state; }
   void move_to(State state) { server_.connections.move(entry_, state); }
   bool takes_requests() const;
+  bool has_handler() const;
+  bool can_be_kept_alive() const;
 
   void serve(std::string_view& input);
   void serve_backlog();
   void yield();
   void admit_body();
   void dispatch();
+  void end_request();
+  void start_handler(const Route& route);
   static Task<> run_handler(ServerState& server, std::weak_ptr<Connection> client,
                             const Route& route, Request&& arrived, std::stop_token stop);
   void finish_handler(const Reply& reply, ReplyFraming framing);
+  std::string take_body(std::size_t most_input);  // from the backlog, for a stream
 
   void send(const Reply& reply, ReplyFraming framing);
   void refuse(const Reply& reply);  // answers whatever is being received, then closes
@@ -63,20 +72,21 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
 
   ServerState& server_;
   Socket socket_;
-  RequestReader reader_;
+  std::unique_ptr<RequestReader> reader_;  // in every event, and between them unless it is idle
   ConnectionTable::Iterator entry_;
   std::string backlog_;            // input that came while the connection was not ready for it
   CallbackQueue::Node next_turn_;  // queued while it has yielded to other connections
-  std::shared_ptr<RequestContext> upload_;  // of the request whose body is arriving
+  std::shared_ptr<RequestContext> context_;  // of the request being received, or streamed
   Instant upload_began_;
 
   // While handling
-  const Route* route_ = nullptr;
   std::stop_source stop_{std::nostopstate};
+  Stream* stream_ = nullptr;  // in the handler's frame
+  bool stops_at_half_close_ = false;
 
-  // While writing or finishing
-  std::uint64_t bytes_acknowledged_ = 0;
+  // While the client has a reply to take
   int checks_without_progress_ = 0;
+  std::uint64_t bytes_acknowledged_ = 0;
 };
 
 }  // namespace looplab::http

@@ -11,8 +11,10 @@ using enum ConnectionState;
 constexpr Duration kLinger = 10s;
 constexpr Duration kSweepBudget = 500us;
 
-constexpr ConnectionState kOpenStates[] = {idle,    reading_head, reading_body, handling,
-                                           writing, finishing,    lingering};
+constexpr ConnectionState kOpenStates[] = {idle,     reading_head, reading_body,
+                                           handling, streaming_in, streaming_out,
+                                           writing,  finishing,    lingering};
+constexpr ConnectionState kStatesWithUnsentBytes[] = {finishing, writing, streaming_out, handling};
 
 }  // namespace
 
@@ -32,6 +34,20 @@ std::size_t ConnectionTable::open_count() const {
   std::size_t count = 0;
   for (const State state : kOpenStates) count += queues_[static_cast<std::size_t>(state)].size();
   return count;
+}
+
+std::size_t ConnectionTable::unsent_bytes() const {
+  return sum_over_holders(&Connection::unsent_bytes);
+}
+
+std::size_t ConnectionTable::sum_over_holders(std::size_t (Connection::*bytes)() const) const {
+  std::size_t sum = 0;
+  for (const State state : kStatesWithUnsentBytes) {
+    for (const Entry& entry : queues_[static_cast<std::size_t>(state)]) {
+      sum += std::invoke(bytes, entry.connection);
+    }
+  }
+  return sum;
 }
 
 void ConnectionTable::for_each(State state, void (Connection::*action)()) {
@@ -65,6 +81,8 @@ bool ConnectionTable::enforce_limits() {
   const Duration progress_period = limits_.body_timeout.value / Connection::kProgressChecks;
   return expire(reading_head, limits_.head_timeout.value, budget_end) &&
          expire(reading_body, limits_.body_timeout.value, budget_end) &&
+         expire(streaming_in, limits_.body_timeout.value, budget_end) &&
+         expire(streaming_out, progress_period, budget_end) &&
          expire(writing, progress_period, budget_end) &&
          expire(finishing, progress_period, budget_end) && expire(lingering, kLinger, budget_end) &&
          expire(idle, limits_.idle_timeout.value, budget_end);
@@ -81,17 +99,13 @@ bool ConnectionTable::expire(State state, Duration allowed, Instant budget_end) 
 
 // Replies that clients do not read are the server's memory. The newest readers keep theirs.
 void ConnectionTable::cap_unsent_bytes() {
-  constexpr State kHolders[] = {finishing, writing, handling};
-  std::size_t held = 0;
-  for (const State state : kHolders) {
-    for (const Entry& entry : queue(state)) held += entry.connection->unsent_bytes();
-  }
-  for (const State state : kHolders) {
+  std::size_t held = sum_over_holders(&Connection::unreserved_bytes);
+  for (const State state : kStatesWithUnsentBytes) {
     auto next = queue(state).begin();
     while (held > limits_.max_unsent.value && next != queue(state).end()) {
       Connection& connection = *(next++)->connection;
-      held -= connection.unsent_bytes();
-      if (connection.unsent_bytes() > 0) connection.close();
+      held -= connection.unreserved_bytes();
+      if (connection.unreserved_bytes() > 0) connection.close();
     }
   }
 }

@@ -13,14 +13,16 @@ class Connection;
 
 // What a connection is waiting for. docs/architecture.md draws the transitions.
 enum class ConnectionState {
-  idle,          // the next request
-  reading_head,  // the rest of its head
-  reading_body,  // the rest of its body
-  handling,      // its handler
-  writing,       // the client to take its replies; until then nothing more is served
-  finishing,     // the client to take its last reply
-  lingering,     // the client to close: closing on unread input could destroy that reply
-  closed,        // libuv's close callback, which destroys the connection
+  idle,           // the next request
+  reading_head,   // the rest of its head
+  reading_body,   // the rest of its body
+  handling,       // its handler
+  streaming_in,   // the client to send the piece that its handler awaits
+  streaming_out,  // the client to take what its handler has written
+  writing,        // the client to take its replies; until then nothing more is served
+  finishing,      // the client to take its last reply
+  lingering,      // the client to close: closing on unread input could destroy that reply
+  closed,         // libuv's close callback, which destroys the connection
 };
 
 // Owns the connections, in one queue for each state. A connection always joins at the back, so
@@ -43,6 +45,7 @@ class ConnectionTable {
   void destroy(Iterator entry) noexcept;
 
   std::size_t open_count() const;
+  std::size_t unsent_bytes() const;
 
   // Calls `action` on each connection in `state`. It may move that connection to another state.
   void for_each(State state, void (Connection::*action)());
@@ -57,6 +60,7 @@ class ConnectionTable {
  private:
   std::list<Entry>& queue(State state) { return queues_[static_cast<std::size_t>(state)]; }
   bool expire(State state, Duration allowed, Instant budget_end);
+  std::size_t sum_over_holders(std::size_t (Connection::*bytes)() const) const;
   void cap_unsent_bytes();
 
   Loop& loop_;

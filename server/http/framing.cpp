@@ -2,35 +2,32 @@
 
 #include <fmt/format.h>
 
-#include "common/text.h"
+#include <algorithm>
+#include <utility>
+
+#include "common/byte_set.h"
 #include "server/http/error.h"
 
 namespace looplab::http {
 namespace {
 
-constexpr std::uint64_t packed(std::string_view text) {
-  std::uint64_t bytes = 0;
-  for (const char byte : text) bytes = bytes << 8 | static_cast<unsigned char>(byte);
-  return bytes;
-}
+// Visible ASCII, but for what would end the host in a URL.
+constexpr ByteSet kHostBytes{"!\"$%&'()*+,-.:;<=>[]^_`{|}~"};
 
 void check_host(const Request& request) {
-  const std::size_t hosts = request.headers.count("host");
-  if (hosts > 1 || (hosts == 0 && !request.is_http_1_0)) {
+  const auto [host, count] = request.headers.find("host");
+  if (count > 1 || (count == 0 && !request.is_http_1_0)) {
     throw Error{400, "send exactly one Host header"};
   }
-  for (const char byte : request.headers.get("host")) {
-    if (byte <= ' ' || byte == '/' || byte == '\\' || byte == '@' || byte == '?' || byte == '#') {
-      throw Error{400, "the Host header must be a host with an optional port"};
-    }
+  if (!kHostBytes.has_all_of(host)) {
+    throw Error{400, "the Host header must be a host with an optional port"};
   }
 }
 
 void check_transfer_encoding(const Request& request) {
-  const std::size_t encodings = request.headers.count("transfer-encoding");
+  const auto [coding, encodings] = request.headers.find("transfer-encoding");
   if (encodings == 0) return;
   if (request.is_http_1_0) throw Error{400, "HTTP/1.0 has no Transfer-Encoding; use HTTP/1.1"};
-  const std::string_view coding = request.headers.get("transfer-encoding");
   if (encodings > 1 || coding.empty() || coding.starts_with("chunked,")) {
     throw Error{400, "Transfer-Encoding must be exactly one 'chunked', or absent"};
   }
@@ -43,32 +40,55 @@ void check_transfer_encoding(const Request& request) {
 
 void LineChecker::add(std::string_view bytes) noexcept {
   run_length_ += bytes.size();
-  for (const char byte : bytes) {
-    if (fault_ != Fault::none) return;
-    if ((previous_ == '\r') != (byte == '\n')) {
-      fault_ = Fault::line_end;
-    } else if (previous_ == '\n' && (byte == ' ' || byte == '\t' || byte == ':')) {
-      fault_ = Fault::line_start;
-    } else if (in_request_line_ && byte != '\r' && byte != '\n') {
-      add_to_request_line(byte);
-    } else if (in_request_line_ && started()) {  // empty lines before a request are allowed
-      end_request_line();
+  while (!bytes.empty() && fault_ == Fault::none) {
+    if (place_ != Place::after_cr) {
+      const std::size_t cr = bytes.front() == '\r' ? 0 : bytes.find('\r');
+      if (cr > 0) add_text(bytes.substr(0, cr));
+      if (cr == std::string_view::npos || fault_ != Fault::none) return;
+      if (in_request_line_ && started()) end_request_line();  // empty lines before it are allowed
+      place_ = Place::after_cr;
+      bytes.remove_prefix(cr + 1);
+      if (bytes.empty()) return;
     }
-    previous_ = byte;
+    if (bytes.front() != '\n' && fault_ == Fault::none) fault_ = Fault::line_end;
+    place_ = Place::line_start;
+    bytes.remove_prefix(1);
   }
 }
 
-void LineChecker::add_to_request_line(char byte) noexcept {
-  if (byte == ' ') in_method_ = false;
-  if (in_method_ && !is_token_character(byte)) fault_ = Fault::method;
-  ++request_line_length_;
-  request_line_tail_ = request_line_tail_ << 8 | static_cast<unsigned char>(byte);
+inline void LineChecker::add_text(std::string_view text) noexcept {
+  const std::size_t bare_lf = text.find('\n');
+  const bool is_folded = text[0] == ' ' || text[0] == '\t' || text[0] == ':';
+  if (std::exchange(place_, Place::in_line) == Place::line_start && is_folded) {
+    fault_ = Fault::line_start;
+  } else if (in_request_line_) {
+    add_to_request_line(text.substr(0, bare_lf));
+  }
+  if (bare_lf != std::string_view::npos && fault_ == Fault::none) fault_ = Fault::line_end;
 }
 
-void LineChecker::end_request_line() noexcept {
+inline void LineChecker::add_to_request_line(std::string_view text) noexcept {
+  if (in_method_) {
+    const std::size_t end = kTokenBytes.span(text);
+    in_method_ = end == text.size();
+    if (!in_method_ && text[end] != ' ') {
+      fault_ = Fault::method;
+      return;
+    }
+  }
+  request_line_length_ += text.size();
+  if (text.size() >= tail_.size()) {
+    text.copy(tail_.data(), tail_.size(), text.size() - tail_.size());
+  } else {
+    text.copy(std::shift_left(tail_.begin(), tail_.end(), std::ssize(text)), text.size());
+  }
+}
+
+inline void LineChecker::end_request_line() noexcept {
   in_request_line_ = false;
-  if (request_line_tail_ == packed("HTTP/1.1") || request_line_tail_ == packed("HTTP/1.0")) return;
-  fault_ = request_line_tail_ >> 24 == packed("HTTP/") ? Fault::other_version : Fault::not_http;
+  const std::string_view version{tail_.data(), tail_.size()};
+  if (version == "HTTP/1.1" || version == "HTTP/1.0") return;
+  fault_ = version.starts_with("HTTP/") ? Fault::other_version : Fault::not_http;
 }
 
 void LineChecker::check(const Limit<std::size_t>& max_head) const {

@@ -5,43 +5,34 @@
 namespace looplab::http {
 namespace {
 
-char to_lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+bool is_in_any_case(std::string_view text, std::string_view lower_case) {
+  return std::ranges::equal(text, lower_case, [](char given, char lower) {
+    return given == lower || (lower >= 'a' && lower <= 'z' && given == lower - 'a' + 'A');
+  });
 }
 
 }  // namespace
-
-void Headers::add_to_name(std::string_view fragment) {
-  for (const char letter : fragment) text_ += to_lower(letter);
-}
 
 void Headers::end_value() {
   while (text_.ends_with(' ') || text_.ends_with('\t')) text_.pop_back();
   text_ += '\n';
 }
 
-std::string_view Headers::get(std::string_view name) const {
-  const std::size_t start = find_value(name, 0);
-  if (start == std::string::npos) return {};
-  return std::string_view{text_}.substr(start, text_.find('\n', start) - start);
-}
-
-std::size_t Headers::count(std::string_view name) const {
-  std::size_t found = 0;
-  for (auto at = find_value(name, 0); at != std::string::npos; at = find_value(name, at)) ++found;
+Headers::Found Headers::find(std::string_view name) const {
+  Found found;
+  for (std::string_view rest = text_; rest.size() > name.size();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    if (rest[name.size()] == ':' && is_in_any_case(line.substr(0, name.size()), name) &&
+        found.count++ == 0) {
+      found.first_value = line.substr(name.size() + 1);
+    }
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
   return found;
 }
 
-bool Headers::is(std::string_view name, std::string_view value_in_any_case) const {
-  return std::ranges::equal(get(name), value_in_any_case, {}, to_lower, to_lower);
-}
-
-std::size_t Headers::find_value(std::string_view name, std::size_t from) const {
-  for (auto at = text_.find(name, from); at != std::string::npos; at = text_.find(name, at + 1)) {
-    const bool starts_line = at == 0 || text_[at - 1] == '\n';
-    if (starts_line && text_[at + name.size()] == ':') return at + name.size() + 1;
-  }
-  return std::string::npos;
+bool Headers::is(std::string_view name, std::string_view value) const {
+  return is_in_any_case(get(name), value);
 }
 
 }  // namespace looplab::http

@@ -10,22 +10,26 @@ namespace looplab::http {
 // head of ten thousand tiny fields takes no more memory than it took to send.
 class Headers {
  public:
-  void add_to_name(std::string_view fragment);
+  void add_to_name(std::string_view fragment) { text_ += fragment; }
   void end_name() { text_ += ':'; }
   void add_to_value(std::string_view fragment) { text_ += fragment; }
   void end_value();
 
-  // Look-ups take a lower-case name. `get` gives the first value, or nothing.
-  std::string_view get(std::string_view name) const;
-  std::size_t count(std::string_view name) const;
-  bool is(std::string_view name, std::string_view value_in_any_case) const;
+  struct Found {
+    std::string_view first_value;
+    std::size_t count = 0;
+  };
+
+  // Look-ups take a name, and `is` a value, in lower case.
+  Found find(std::string_view name) const;
+  std::string_view get(std::string_view name) const { return find(name).first_value; }
+  std::size_t count(std::string_view name) const { return find(name).count; }
+  bool is(std::string_view name, std::string_view value) const;
 
   void clear() { text_.clear(); }
   std::size_t capacity() const { return text_.capacity(); }
 
  private:
-  std::size_t find_value(std::string_view name, std::size_t from) const;
-
   std::string text_;  // "name:value\n" for each field
 };
 

@@ -11,13 +11,16 @@ std::optional<Reply> refusal_of(const Request& request, const Route& route,
                        "a page on another site may not start work here; "
                        "use curl, or this server's own page");
   }
-  if (route.reply_later) {
+  if (route.reply_later || route.reply_streaming) {
     if (server.shutting_down) return shutdown_refusal();
-    const Limit<std::size_t>& limit = server.limits.max_connections;
-    if (server.handlers.count() + server.limits.spare_connections() >= limit.value) {
-      return error_reply(503, fmt::format("nearly all {} connections have a request running ({}); "
+    const auto& [connections, name] = server.limits.max_connections;
+    // A stream lasts as long as its client likes, so streams must leave room for other handlers.
+    const std::size_t most =
+        route.reply_streaming ? connections / 2 : connections - server.limits.spare_connections();
+    if (server.handlers.count() >= most) {
+      return error_reply(503, fmt::format("{} of the {} connections have a request running ({}); "
                                           "try again shortly",
-                                          limit.value, limit.name));
+                                          most, connections, name));
     }
   }
   return route.refusal ? route.refusal(request) : std::nullopt;
@@ -25,9 +28,15 @@ std::optional<Reply> refusal_of(const Request& request, const Route& route,
 
 Reply shutdown_refusal() { return error_reply(503, "the server is shutting down; try another"); }
 
-Reply timeout_refusal(std::string_view what_was_late, const Limit<Duration>& limit) {
-  return error_reply(
-      408, fmt::format("{} {:g} s ({})", what_was_late, to_seconds(limit.value), limit.name));
+Error head_timeout_error(const Limits& limits) {
+  const auto& [time, name] = limits.head_timeout;
+  return {408, fmt::format("the request head was not complete within {:g} s ({})", to_seconds(time),
+                           name)};
+}
+
+Error body_timeout_error(const Limits& limits) {
+  const auto& [time, name] = limits.body_timeout;
+  return {408, fmt::format("the body was silent for {:g} s ({})", to_seconds(time), name)};
 }
 
 }  // namespace looplab::http

@@ -11,6 +11,7 @@ std::optional<Reply> refusal_of(const Request& request, const Route& route,
                                 const ServerState& server);
 
 Reply shutdown_refusal();
-Reply timeout_refusal(std::string_view what_was_late, const Limit<Duration>& limit);
+Error head_timeout_error(const Limits& limits);
+Error body_timeout_error(const Limits& limits);
 
 }  // namespace looplab::http

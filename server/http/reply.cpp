@@ -32,16 +32,22 @@ std::string_view reason_phrase(int status) {
   }
 }
 
-// Formatted once a second rather than once a reply.
-std::string_view http_date() {
-  thread_local std::time_t formatted_at = 0;
-  thread_local char text[sizeof "Sun, 06 Nov 1994 08:49:37 GMT"];
-  const std::time_t now = std::time(nullptr);
-  if (std::exchange(formatted_at, now) != now) {
-    std::tm parts{};
-    std::strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&now, &parts));
-  }
-  return {text, sizeof text - 1};
+// A head up to its content type, formatted again only when the status or the date has changed.
+std::string_view opening_lines(int status) {
+  thread_local char text[160];
+  thread_local std::string_view lines;
+  thread_local std::pair<int, std::time_t> formatted_for;
+  const std::pair wanted{status, std::time(nullptr)};
+  if (std::exchange(formatted_for, wanted) == wanted) return lines;
+
+  char date[sizeof "Sun, 06 Nov 1994 08:49:37 GMT"];
+  std::tm parts{};
+  std::strftime(date, sizeof date, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&wanted.second, &parts));
+  return lines = {
+             +text,
+             fmt::format_to(
+                 +text, "HTTP/1.1 {} {}\r\nDate: {}\r\nCache-Control: no-store\r\nContent-Type: ",
+                 status, reason_phrase(status), date)};
 }
 
 Reply describe_current_exception() {
@@ -64,7 +70,7 @@ Reply describe_current_exception() {
 }  // namespace
 
 void Reply::add_header(std::string_view name, std::string_view value) {
-  extra_headers += fmt::format("{}: {}\r\n", name, value);
+  extra_headers += fmt::format("\r\n{}: {}", name, value);
 }
 
 Reply error_reply(int status, std::string_view message) {
@@ -82,21 +88,26 @@ Reply reply_to_current_exception() noexcept {
   }
 }
 
-void write_reply(Socket& socket, const Reply& reply, ReplyFraming framing) noexcept {
-  const auto write = [&socket](const auto&... pieces) { (socket.write(pieces), ...); };
-  write("HTTP/1.1 ", fmt::format_int{reply.status}.c_str(), " ", reason_phrase(reply.status),
-        "\r\nDate: ", http_date(),
-        "\r\nCache-Control: no-store\r\nContent-Type: ", reply.content_type,
-        "\r\nContent-Length: ", fmt::format_int{reply.content().size()}.c_str(), "\r\n",
-        reply.extra_headers);
-  if (reply.status == 503) write("Retry-After: 1\r\n");
+void write_reply_head(Socket& socket, const Reply& reply, std::uint64_t length,
+                      ReplyFraming framing) noexcept {
+  const fmt::format_int digits{length};
+  socket.write(opening_lines(reply.status));
+  socket.write(reply.content_type);
+  socket.write("\r\nContent-Length: ");
+  socket.write({digits.data(), digits.size()});
+  if (reply.status == 503) socket.write("\r\nRetry-After: 1");
   if (!framing.keep_alive) {
-    write("Connection: close\r\n");
+    socket.write("\r\nConnection: close");
   } else if (framing.is_http_1_0) {
-    write("Connection: keep-alive\r\n");
+    socket.write("\r\nConnection: keep-alive");
   }
-  write("\r\n");
-  if (!framing.head_only) write(reply.content());
+  socket.write(reply.extra_headers);
+  socket.write("\r\n\r\n");
+}
+
+void write_reply(Socket& socket, const Reply& reply, ReplyFraming framing) noexcept {
+  write_reply_head(socket, reply, reply.content().size(), framing);
+  if (!framing.head_only) socket.write(reply.content());
 }
 
 }  // namespace looplab::http

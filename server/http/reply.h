@@ -40,7 +40,9 @@ struct ReplyFraming {
   bool keep_alive = false;
 };
 
-// In many small writes, so cork the socket first. A 503 also says when to try again.
+// Cork the socket first. A 503 also says when to try again.
 void write_reply(Socket& socket, const Reply& reply, ReplyFraming framing) noexcept;
+void write_reply_head(Socket& socket, const Reply& reply, std::uint64_t length,
+                      ReplyFraming framing) noexcept;
 
 }  // namespace looplab::http

@@ -40,7 +40,9 @@ struct RequestReader::Callbacks : llhttp_settings_t {
 
   static Headers& fields(llhttp_t* parser) {
     RequestReader& self = reader(parser);
-    return self.head_complete_ ? self.trailers_ : self.request_.headers;
+    if (!self.head_complete_) return self.request_.headers;
+    if (!self.trailers_) self.trailers_ = std::make_unique<Headers>();
+    return *self.trailers_;
   }
 
   static int head_ended(llhttp_t* parser) {
@@ -71,6 +73,7 @@ struct RequestReader::Callbacks : llhttp_settings_t {
     self.check_lines_up_to(part.begin());
     self.checked_ = part.end();
     self.lines_.body_came();
+    self.body_size_ += part.size();
     self.request_.body.append(part);
   }
 
@@ -134,7 +137,7 @@ RequestReader::Event RequestReader::read(std::string_view& input) {
 
 RequestReader::Event RequestReader::parse(std::string_view& input) {
   const bool had_head = head_complete_;
-  const std::size_t had_body = request_.body.size();
+  const std::size_t had_body = body_size_;
 
   checked_ = input.begin();
   const llhttp_errno_t status = llhttp_execute(&parser_, input.data(), input.size());
@@ -151,10 +154,10 @@ RequestReader::Event RequestReader::parse(std::string_view& input) {
     throw Error{400, fmt::format("malformed HTTP: {}{}", llhttp_get_error_reason(&parser_), fix)};
   }
   llhttp_resume(&parser_);
-  if (request_.body.size() > had_body) check_body_size(request_.body.size());
+  if (body_size_ > had_body) check_body_size(body_size_);
 
   if (message_complete_) {
-    if (had_head) check_trailers(trailers_);
+    if (trailers_) check_trailers(*trailers_);
     return Event::complete;
   }
   return status == HPE_PAUSED ? Event::head : Event::need_more;
@@ -176,18 +179,28 @@ void RequestReader::next() noexcept {
   request_.headers.clear();
   request_.body.clear();
   request_.method = {};
-  trailers_.clear();
   if (request_.target.capacity() > kKeptCapacity) request_.target.shrink_to_fit();
   if (request_.headers.capacity() > kKeptCapacity) std::exchange(request_.headers, {});
-  if (trailers_.capacity() > kKeptCapacity) std::exchange(trailers_, {});
+  trailers_.reset();
   lines_ = {};
   max_body_ = limits_.max_body.value;
-  head_complete_ = message_complete_ = false;
+  body_size_ = 0;
+  is_streamed_ = head_complete_ = message_complete_ = false;
 }
 
-void RequestReader::limit_body(std::size_t max_bytes) {
-  max_body_ = std::min(max_body_, max_bytes);
+void RequestReader::limit_body(std::size_t max_bytes, bool is_streamed) {
+  is_streamed_ = is_streamed;
+  max_body_ = std::min(general_limit().value, max_bytes);
   check_body_size(parser_.content_length);
+}
+
+const Limit<std::size_t>& RequestReader::general_limit() const {
+  return is_streamed_ ? limits_.max_stream : limits_.max_body;
+}
+
+std::string RequestReader::take_body() {
+  const Body taken = std::move(request_.body);
+  return taken.joined();
 }
 
 bool RequestReader::expects_small_body() const {
@@ -201,10 +214,11 @@ void RequestReader::check_lines_up_to(const char* end) {
 void RequestReader::check_body_size(std::uint64_t size) const {
   const auto& [max_bodies, max_bodies_name] = limits_.max_bodies;
   if (size > max_body_) {
-    const bool is_general = max_body_ == limits_.max_body.value;
+    const bool is_general = max_body_ == general_limit().value;
     throw Error{413, fmt::format("the body is over the limit of {} bytes ({}); send a smaller one",
-                                 max_body_, is_general ? limits_.max_body.name : "for this route")};
+                                 max_body_, is_general ? general_limit().name : "for this route")};
   }
+  if (is_streamed_) return;
   if (size > max_bodies) {
     throw Error{413, fmt::format("the body alone is over the limit of {} bytes for all bodies ({})",
                                  max_bodies, max_bodies_name)};

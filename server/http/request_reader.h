@@ -3,6 +3,7 @@
 #include <llhttp.h>
 
 #include <exception>
+#include <memory>
 #include <string_view>
 
 #include "server/http/framing.h"
@@ -29,12 +30,16 @@ class RequestReader {
   Request& request() { return request_; }
   void next() noexcept;
 
-  // At the head event: sets a tighter limit for this body, and checks its declared length.
-  void limit_body(std::size_t max_bytes);
+  // At the head event: sets a tighter limit for this body, and checks its declared length. One that
+  // is streamed is never held whole, so it has the stream's limit in place of the others.
+  void limit_body(std::size_t max_bytes, bool is_streamed);
+  std::string take_body();  // what has come since the last call
 
   bool expects_small_body() const;  // at the head event
 
-  std::size_t body_size() const { return request_.body.size(); }  // so far
+  std::size_t body_size() const { return body_size_; }  // so far
+  bool is_complete() const { return message_complete_; }
+  bool is_blank() const { return lines_.is_blank(); }  // not a byte of a request has come
   bool in_head() const { return lines_.started() && !head_complete_; }
   bool in_body() const { return head_complete_; }
 
@@ -44,6 +49,7 @@ class RequestReader {
   Event parse(std::string_view& input);
   Event refuse_unknown_method(std::string_view& input);
   void check_lines_up_to(const char* end);
+  const Limit<std::size_t>& general_limit() const;
   void check_body_size(std::uint64_t size) const;
   void finish_head();
 
@@ -51,11 +57,13 @@ class RequestReader {
   const BodyStore& bodies_;
   llhttp_t parser_{};
   Request request_;
-  Headers trailers_;
+  std::unique_ptr<Headers> trailers_;  // which hardly any request has
   LineChecker lines_;
   const char* checked_ = nullptr;  // within the input being read
   std::exception_ptr failure_;     // in a callback, to be thrown once llhttp has returned
   std::size_t max_body_;
+  std::size_t body_size_ = 0;
+  bool is_streamed_ = false;
   bool head_complete_ = false;
   bool message_complete_ = false;
 };

@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::string_view kPlaceholder = "{name}";
 
-bool matches(std::string_view pattern, std::string_view path) {
-  if (!pattern.ends_with(kPlaceholder)) return path == pattern;
+inline bool matches(std::string_view pattern, std::string_view path) {
+  if (pattern.back() != kPlaceholder.back()) return path == pattern;
   pattern.remove_suffix(kPlaceholder.size());
   return path.starts_with(pattern) && path.find('/', pattern.size()) == std::string_view::npos;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <functional>
+#include <list>
 #include <optional>
 #include <stop_token>
 
@@ -11,7 +11,9 @@
 
 namespace looplab::http {
 
-// A method, a path, and one of the two kinds of handler.
+class Stream;
+
+// A method, a path, and one of the three kinds of handler.
 struct Route {
   std::string_view method = "GET";  // which takes HEAD too
   std::string path;                 // may end in "{name}", which stands for one segment
@@ -21,11 +23,14 @@ struct Route {
   // Takes its time. The request outlives the task. A stop means that the client has gone or the
   // server is closing, and the task should end soon.
   std::function<Task<Reply>(const Request&, std::stop_token)> reply_later;
+  // Starts once the request's head has come, and reads the body or writes the reply in pieces.
+  std::function<Task<>(const Request&, Stream&)> reply_streaming;
 
   // If set, is asked before the handler starts, and before a large body is read as well.
   std::function<std::optional<Reply>(const Request&)> refusal;
 
-  // Such a route is refused to pages on other sites, and stopped if its client closes its side.
+  // Such a route is refused to pages on other sites. Unless it streams, it is also stopped if its
+  // client closes its side.
   bool burns_cpu = false;
   std::size_t max_body = SIZE_MAX;
 
@@ -55,8 +60,8 @@ class Router {
   Reply method_not_allowed(std::string_view path) const;
 
   RouteNames names_;
-  std::deque<Route> routes_;
-  std::deque<Route> other_methods_;  // one for each path
+  std::list<Route> routes_;
+  std::list<Route> other_methods_;  // one for each path
   Route other_paths_;
 };
 

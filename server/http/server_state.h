@@ -5,6 +5,7 @@
 
 #include "common/in_flight.h"
 #include "server/http/connection_table.h"
+#include "server/http/request_reader.h"
 #include "server/http/router.h"
 #include "server/loop/turn_queue.h"
 #include "server/loop/yield_budget.h"
@@ -25,11 +26,13 @@ struct ServerState {
   ReplyObserver on_reply = [](RouteId, int, Duration) {};
 
   BodyStore bodies{limits.max_bodies.value};
+  std::unique_ptr<RequestReader> spare_reader;
   ConnectionTable connections{loop, limits};
   TurnQueue yielded{loop};  // connections with more to read or serve
   YieldBudget yield_budget;
   InFlight handlers;
-  bool is_full = false;  // a new client is waiting for a connection to close
+  std::size_t reserved_bytes = 0;  // by streams, for replies that they hold
+  bool is_full = false;            // a new client is waiting for a connection to close
   std::atomic<bool> shutting_down = false;
 };
 

@@ -84,7 +84,7 @@ void Loop::begin_callback(Phase phase, std::shared_ptr<RequestContext> context) 
   }
   phase_ = phase;
   queue_ = Queue::callback;
-  switch_context(std::move(context));
+  if (context) switch_context(std::move(context));
 }
 
 void Loop::end_callback() {

@@ -91,6 +91,9 @@ class Loop {
 
   uv_loop_t* uv() { return &uv_; }
 
+  // A socket's owner has finished with its bytes before the next read, so all of them share this.
+  char read_buffer[64 * 1024];
+
  private:
   // A member of its own, so that it is closed even if the rest of a Loop cannot be made.
   struct UvLoop : uv_loop_t {

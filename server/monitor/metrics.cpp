@@ -1,6 +1,7 @@
 #include "server/monitor/metrics.h"
 
 #include <fmt/format.h>
+#include <uv.h>
 
 #include <algorithm>
 #include <utility>
@@ -80,6 +81,11 @@ std::string Metrics::to_prometheus(ServerGauges gauges) const {
   out.sample(gauges.connections);
   out.family("request_body_bytes", "gauge", "Bytes of request bodies held now.");
   out.sample(gauges.body_bytes);
+  out.family("reply_bytes", "gauge", "Bytes of replies held now, until their clients take them.");
+  out.sample(gauges.reply_bytes);
+  out.family("resident_memory_bytes", "gauge", "The process's resident memory.");
+  std::size_t resident = 0;
+  if (uv_resident_set_memory(&resident) == 0) out.sample(resident);
   return std::move(out.text);
 }
 

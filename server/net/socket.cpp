@@ -8,12 +8,6 @@
 #include <string>
 
 namespace looplab {
-namespace {
-
-// Owners finish with the bytes before the next read, so all of a loop's sockets share one buffer.
-thread_local char read_buffer[Socket::kReadSize];
-
-}  // namespace
 
 struct Socket::Write {
   uv_write_t request;  // first, so that the callback can find the bytes
@@ -23,12 +17,6 @@ struct Socket::Write {
 Socket::Cork::~Cork() {
   flush();
   socket_.cork_ = nullptr;
-}
-
-void Socket::Cork::add(std::string_view bytes) {
-  if (bytes.size() > sizeof bytes_ - size_) flush();
-  if (bytes.size() > sizeof bytes_) return socket_.send(bytes);
-  size_ += bytes.copy(bytes_ + size_, bytes.size());
 }
 
 void Socket::Cork::flush() { socket_.send({bytes_, std::exchange(size_, 0)}); }
@@ -58,6 +46,7 @@ void Socket::connect_to(const Address& address) {
 }
 
 void Socket::start() {
+  uv_fileno(tcp_.base(), &descriptor_);
   uv_tcp_nodelay(tcp_.get(), 1);
   set_reading(true);
 }
@@ -68,13 +57,38 @@ void Socket::set_reading(bool reading) {
     uv_read_stop(tcp_.stream());
     return;
   }
-  const auto offer_buffer = [](uv_handle_t*, std::size_t, uv_buf_t* buffer) {
-    *buffer = uv_buf_init(read_buffer, kReadSize);
+  const auto offer_buffer = [](uv_handle_t* handle, std::size_t, uv_buf_t* buffer) {
+    Socket& self = *owner_of<Socket>(handle);
+    *buffer = {self.loop_.read_buffer, self.dates_arrivals_ ? self.report_arrival() : kReadSize};
   };
   uv_read_start(tcp_.stream(), offer_buffer,
                 [](uv_stream_t* stream, ssize_t count, const uv_buf_t* buffer) {
                   owner_of<Socket>(stream)->on_read(count, buffer->base);
                 });
+}
+
+void Socket::date_arrivals() {
+  const int on = 1;
+  dates_arrivals_ = setsockopt(descriptor(), SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on) == 0;
+}
+
+// libuv's read drops the kernel's date, so this peeks first, and says how many bytes it dated.
+std::size_t Socket::report_arrival() {
+  iovec bytes{loop_.read_buffer, kReadSize};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(timespec))];
+  msghdr message{
+      .msg_iov = &bytes, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+  int waiting = 0;  // with no bytes, a peek would use up the error that the read must report
+  ioctl(descriptor(), SIOCINQ, &waiting);
+  const ssize_t count = waiting > 0 ? recvmsg(descriptor(), &message, MSG_PEEK) : 0;
+  if (count <= 0 || message.msg_controllen == 0) return kReadSize;
+
+  timespec date{};
+  std::memcpy(&date, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof date);
+  const Duration age =
+      std::chrono::system_clock::now().time_since_epoch() - (date.tv_sec * 1s + date.tv_nsec * 1ns);
+  owner_.on_arrival(Clock::now() - std::max<Duration>(age, 0ns));
+  return count;
 }
 
 void Socket::on_read(ssize_t count, const char* bytes) {
@@ -92,33 +106,42 @@ void Socket::on_read(ssize_t count, const char* bytes) {
   });
 }
 
-void Socket::write(std::string_view bytes) noexcept { cork_ ? cork_->add(bytes) : send(bytes); }
+void Socket::write_without_copy(std::string bytes) noexcept {
+  if (cork_) cork_->flush();
+  send(bytes, &bytes);
+}
 
-void Socket::send(std::string_view bytes) noexcept {
+void Socket::send_after_cork(std::string_view bytes) noexcept {
+  if (cork_) cork_->flush();
+  send(bytes);
+}
+
+// What the kernel does not take is moved out of `owner`, or copied if there is none.
+void Socket::send(std::string_view bytes, std::string* owner) noexcept {
   if (!tcp_ || bytes.empty() || write_failure_.is_queued()) return;
   bytes_written_ += bytes.size();
   // What uv_try_write does, without write()'s detour through the file layer. An error here comes
   // up again in the queued write, which reports it through its callback.
-  const ssize_t sent =
+  const ssize_t result =
       congested() ? 0 : ::send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  if (sent > 0) bytes.remove_prefix(sent);
-  if (bytes.empty()) return;
+  const std::size_t sent = std::max<ssize_t>(result, 0);
+  if (sent == bytes.size()) return;
   try {
-    queue_write(bytes);
+    owner ? queue_write(std::move(*owner), sent) : queue_write(std::string{bytes.substr(sent)}, 0);
   } catch (const std::exception&) {
     loop_.set_immediate(write_failure_, [this] { owner_.on_error(UV_ENOMEM); });
   }
 }
 
-void Socket::queue_write(std::string_view bytes) {
+void Socket::queue_write(std::string bytes, std::size_t already_sent) {
   const auto on_write = [](uv_write_t* request, int status) {
     const std::unique_ptr<Write> write{reinterpret_cast<Write*>(request)};
     auto* self = owner_of<Socket>(request->handle);
     if (self) self->on_written(write->bytes.size(), status);
   };
   auto write = std::make_unique<Write>();
-  write->bytes = bytes;
-  const uv_buf_t buffer = uv_buf_init(write->bytes.data(), static_cast<unsigned>(bytes.size()));
+  write->bytes = std::move(bytes);
+  const uv_buf_t buffer{write->bytes.data() + already_sent, write->bytes.size() - already_sent};
   check_uv(uv_write(&write->request, tcp_.stream(), &buffer, 1, on_write), "cannot write");
   bytes_held_ += write.release()->bytes.size();
 }
@@ -134,10 +157,16 @@ void Socket::on_written(std::size_t count, int status) {
   });
 }
 
+void Socket::keep_little_in_kernel() {
+  const int most_unsent = kReadSize;
+  setsockopt(descriptor(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent, sizeof most_unsent);
+}
+
 void Socket::finish_writing() { shutdown(descriptor(), SHUT_WR); }
 
 void Socket::close(Callback on_closed) {
   write_failure_.cancel();
+  descriptor_ = -1;
   tcp_.close(std::move(on_closed));
 }
 
@@ -155,12 +184,6 @@ bool Socket::peer_has_closed() const { return poll_now(POLLRDHUP); }
 bool Socket::poll_now(short events) const {
   pollfd query{.fd = descriptor(), .events = events};
   return poll(&query, 1, 0) > 0;
-}
-
-int Socket::descriptor() const {
-  int descriptor = -1;
-  if (tcp_) uv_fileno(tcp_.base(), &descriptor);
-  return descriptor;
 }
 
 Duration time_since_last_data(int descriptor) {

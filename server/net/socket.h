@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <string>
 #include <string_view>
 
 #include "server/loop/loop.h"
@@ -15,6 +17,8 @@ class Socket {
   class Owner {
    public:
     virtual void on_connected() {}
+    // Just before `on_bytes`, after `date_arrivals`: when the kernel had the last of those bytes.
+    virtual void on_arrival(Instant /*at*/) {}
     virtual void on_bytes(std::string_view bytes) = 0;  // valid only during the call
     virtual void on_drained() {}                        // no longer congested
     virtual void on_end() = 0;                          // the peer has closed its side
@@ -36,7 +40,6 @@ class Socket {
    private:
     friend Socket;
 
-    void add(std::string_view bytes);
     void flush();
 
     Socket& socket_;
@@ -45,7 +48,7 @@ class Socket {
   };
 
   // After a read of this size libuv reads again at once, up to 32 times, unless reading is paused.
-  static constexpr unsigned kReadSize = 64 * 1024;
+  static constexpr unsigned kReadSize = sizeof Loop::read_buffer;
 
   Socket(Loop& loop, Owner& owner);
   Socket(const Socket&) = delete;
@@ -55,36 +58,48 @@ class Socket {
   void accept_from(uv_stream_t* listener);
   void connect_to(const Address& address);
 
+  void date_arrivals();  // which costs a system call for each read
   void set_reading(bool reading);
   bool is_reading() const { return reading_; }
   bool has_input_ended() const { return input_ended_; }  // `on_end` has been called
 
   // Sends what the kernel will take, and keeps a copy of the rest. A failure, even for lack of
   // memory, comes to `on_error`.
-  void write(std::string_view bytes) noexcept;
+  void write(std::string_view bytes) noexcept {
+    if (bytes.empty()) return;
+    if (!cork_ || bytes.size() > sizeof cork_->bytes_ - cork_->size_) return send_after_cork(bytes);
+    std::memcpy(cork_->bytes_ + cork_->size_, bytes.data(), bytes.size());
+    cork_->size_ += bytes.size();
+  }
+  void write_without_copy(std::string bytes) noexcept;
   bool congested() const { return bytes_held_ > 0 || write_failure_.is_queued(); }
   std::uint64_t bytes_written() const { return bytes_written_; }  // since the start
   std::size_t bytes_held() const { return bytes_held_; }
+
+  // Left alone, the kernel would take megabytes for a slow reader, and hide the backpressure.
+  void keep_little_in_kernel();
 
   // Tells the peer that nothing more will come. The socket must not be congested.
   void finish_writing();
 
   void close(Callback on_closed = {});
+  int descriptor() const { return descriptor_; }  // from when it is connected until it is closed
   bool is_open() const { return static_cast<bool>(tcp_); }
 
   // These ask the kernel, for what the loop has not been told yet.
   bool has_unread_input() const;
   bool peer_has_closed() const;
   std::uint64_t bytes_acknowledged() const;  // by the peer, since the start
-  int descriptor() const;
 
  private:
   struct Write;
 
   void start();
-  void send(std::string_view bytes) noexcept;
-  void queue_write(std::string_view bytes);
+  void send_after_cork(std::string_view bytes) noexcept;
+  void send(std::string_view bytes, std::string* owner = nullptr) noexcept;
+  void queue_write(std::string bytes, std::size_t already_sent);
   bool poll_now(short events) const;
+  std::size_t report_arrival();
   void on_read(ssize_t count, const char* bytes);
   void on_written(std::size_t count, int status);
 
@@ -95,8 +110,10 @@ class Socket {
   CallbackQueue::Node write_failure_;
   std::uint64_t bytes_written_ = 0;
   std::size_t bytes_held_ = 0;
+  int descriptor_ = -1;
   bool reading_ = false;
   bool input_ended_ = false;
+  bool dates_arrivals_ = false;
 };
 
 // How long ago the kernel last received data on a TCP socket, to within a scheduler tick.

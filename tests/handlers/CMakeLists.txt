@@ -1,2 +1,2 @@
 looplab_program_tests(json.test.js parameters.test.js)
-looplab_program_tests(jobs.test.js chaos.test.js THREADS)
+looplab_program_tests(jobs.test.js streams.test.js chaos.test.js THREADS)

@@ -1,10 +1,10 @@
-// Clients come, misbehave and leave at random, in every mode. Each accepted request must end once.
+// Clients come, misbehave and leave at random, in every mode and stream. Each accepted request must end once.
 
 import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-import {Client, metrics, request} from '../support/client.js';
+import {Client, ask, metrics, request} from '../support/client.js';
 import {startServer, until} from '../support/program.js';
 import {seeded} from '../support/random.js';
 
@@ -18,6 +18,8 @@ function randomJob({below, pick}) {
     () => request(`/pbkdf2/${mode}?iterations=${1 + below(5000)}`),
     () => request(`/file/${mode}?kb=${1 + below(2000)}`),
     () => request(`/json/${mode}`, {method: 'POST', body: BODY}),
+    () => request('/json/stream', {method: 'POST', body: BODY}),
+    () => request(`/download/${pick(['whole', 'unpaced', 'paced'])}?mb=${1 + below(2)}`),
   ])();
 }
 
@@ -65,14 +67,15 @@ const sum = (samples, pattern) =>
 
 for (const seed of [1, 2, 3]) {
   test(`seed ${seed}`, async (t) => {
-    const server = await startServer(t, ['--workers', '2', '--queue', '2', '--grace', '10ms']);
+    const flags = '--workers 2 --queue 2 --grace 10ms --max-unsent 4MiB';
+    const server = await startServer(t, flags.split(' '));
     assert.ok((await crowd(server, seed, 15)).every(({wasDropped}) => !wasDropped));
 
     const settled = await until(async () => {
       const now = await metrics(server);
       return (
         now.connections === 1 &&
-        sum(now, /^(jobs_unfinished|queue_depth|request_body_bytes)/) === 0 &&
+        sum(now, /^(jobs_unfinished|queue_depth|request_body_bytes|reply_bytes)/) === 0 &&
         now
       );
     });
@@ -84,6 +87,9 @@ for (const seed of [1, 2, 3]) {
       );
       assert.equal(sum(settled, new RegExp(`^requests_total.*/${mode}"`)), jobsEnded, mode);
     }
+
+    const {status: withAllRoom} = await ask(server, '/download/whole?mb=4');
+    assert.equal(withAllRoom, 200, 'every reservation was given back');
 
     const lastCrowd = crowd(server, seed + 10, 15);
     await sleep(100 * seed);

@@ -46,7 +46,12 @@ function judge(bytes) {
 function withParser(t, body) {
   return withServer(t, [], async (server) => {
     const client = await Client.open(server);
-    const parse = (document) => client.ask('/json/sync', {method: 'POST', body: document});
+    const parse = async (document) => {
+      const whole = await client.ask('/json/sync', {method: 'POST', body: document});
+      const streamed = await post(server, '/json/stream', document);
+      assert.deepEqual([streamed.status, streamed.json], [whole.status, whole.json]);
+      return whole;
+    };
     await body(parse, async (document) => {
       const bytes = Buffer.from(document);
       const {status, json} = await parse(bytes);
@@ -140,7 +145,7 @@ test('the refusal of a UTF-16 or gzip body names that cause, on every route that
       [Buffer.from(utf16).swap16(), /UTF-16/],
       [gzipSync('{"salt": "a"}'), /gzip/],
     ]) {
-      for (const path of ['/json/worker', '/pbkdf2/worker', '/lessons']) {
+      for (const path of ['/json/worker', '/json/stream', '/pbkdf2/worker', '/lessons']) {
         const {status, json} = await post(server, path, body);
         assert.equal(status, 400);
         assert.match(json.error, cause, path);

@@ -21,7 +21,7 @@ inline Reading read_in_pieces(std::string_view bytes, std::size_t piece_size,
     for (std::size_t at = 0; at < bytes.size(); at += piece_size) {
       for (std::string_view piece = bytes.substr(at, piece_size); !piece.empty();) {
         const RequestReader::Event event = reader.read(piece);
-        if (event == RequestReader::Event::head) reader.limit_body(SIZE_MAX);
+        if (event == RequestReader::Event::head) reader.limit_body(SIZE_MAX, false);
         if (event != RequestReader::Event::complete) continue;
         const Request& request = reader.request();
         reading.requests +=

@@ -1,4 +1,5 @@
 looplab_layer(jobs
-              SOURCES file.cpp json.cpp json_input.cpp pbkdf2.cpp spin.cpp
+              SOURCES file.cpp json.cpp json_input.cpp json_normalizer.cpp json_parser.cpp
+                      pbkdf2.cpp spin.cpp
               USES common
               LIBRARIES OpenSSL::Crypto)

@@ -1,13 +1,14 @@
+// The EVP functions would load OpenSSL's providers: 2 MB, and a first use that can fail for good.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include "workers/jobs/file.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <openssl/evp.h>
-#include <unistd.h>
+#include <openssl/sha.h>
 
 #include <array>
 #include <span>
-#include <system_error>
 
 namespace looplab {
 namespace {
@@ -15,16 +16,12 @@ namespace {
 constexpr std::size_t kReadSize = 512 * 1024;
 constexpr std::size_t kHashedPerStep = 128 * 1024;
 
-const EVP_MD& sha256() {
-  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-  if (!algorithm) throw std::runtime_error{"OpenSSL offers no SHA-256"};
-  return *algorithm;
-}
-
 // Reading and hashing are separate steps, so that a mode can move just the reads off the loop.
 class FileJob final : public Job {
  public:
-  FileJob(const ScratchFile& file, std::size_t bytes) : file_{file}, wanted_{bytes} {}
+  FileJob(const ScratchFile& file, std::size_t bytes) : file_{file}, wanted_{bytes} {
+    SHA256_Init(&hash_);
+  }
 
   bool next_step_may_sleep() const override { return unhashed_.empty(); }
 
@@ -34,10 +31,10 @@ class FileJob final : public Job {
       return Progress::more;
     }
     const std::size_t count = std::min(unhashed_.size(), kHashedPerStep);
-    EVP_DigestUpdate(hash_.get(), unhashed_.data(), count);
+    SHA256_Update(&hash_, unhashed_.data(), count);
     unhashed_ = unhashed_.subspan(count);
     if (!unhashed_.empty() || read_ < wanted_) return Progress::more;
-    EVP_DigestFinal_ex(hash_.get(), digest_.data(), nullptr);
+    SHA256_Final(digest_.data(), &hash_);
     return Progress::done;
   }
 
@@ -48,16 +45,10 @@ class FileJob final : public Job {
  private:
   void read() {
     const std::size_t size = std::min(kReadSize, wanted_ - read_);
-    if (read_ == 0) {  // not before: a job that is still queued should hold no memory
-      buffer_ = std::make_unique_for_overwrite<char[]>(size);
-      if (!hash_ || EVP_DigestInit_ex(hash_.get(), &sha256(), nullptr) != 1) throw std::bad_alloc{};
-    }
-    const auto offset = static_cast<off_t>(read_ % file_.size());
-    const ssize_t count = pread(file_.descriptor(), buffer_.get(), size, offset);
-    if (count <= 0) {
-      throw std::system_error{count < 0 ? errno : EIO, std::generic_category(), "cannot read"};
-    }
-    unhashed_ = {buffer_.get(), static_cast<std::size_t>(count)};
+    // Not before: a job that is still queued should hold no memory.
+    if (read_ == 0) buffer_ = std::make_unique_for_overwrite<char[]>(size);
+    const std::size_t count = file_.read_at(read_ % file_.size(), {buffer_.get(), size});
+    unhashed_ = {buffer_.get(), count};
     read_ += count;
   }
 
@@ -66,13 +57,11 @@ class FileJob final : public Job {
   std::size_t read_ = 0;
   std::unique_ptr<char[]> buffer_;
   std::span<const char> unhashed_;
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  SHA256_CTX hash_{};
   std::array<unsigned char, 32> digest_{};
 };
 
 }  // namespace
-
-void load_file_job_hash() { sha256(); }
 
 std::string file_job_content() {
   std::string content(1024 * 1024, '\0');

@@ -7,9 +7,6 @@
 
 namespace looplab {
 
-// Call it at start-up. OpenSSL remembers a first use that failed, as for lack of memory.
-void load_file_job_hash();
-
 // What the file job's file should hold: 1 MiB in which byte `i` is `i % 251`.
 std::string file_job_content();
 

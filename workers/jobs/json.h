@@ -7,8 +7,7 @@
 
 namespace looplab {
 
-// A full, strict parse that counts the values instead of keeping them: freeing a large tree would
-// be a stall in itself. A step throws a JsonError if the document is not valid.
+// Parses a chunk at each step, which throws a JsonError if the document is not valid.
 std::unique_ptr<Job> make_json_job(JsonInput input, std::size_t max_depth);
 
 }  // namespace looplab

@@ -1,7 +1,7 @@
 #include "workers/jobs/pbkdf2.h"
 
 // OpenSSL's one-shot PBKDF2 cannot be paused, and spends most of its time outside the hash. Its
-// deprecated low-level calls reach the bare compression function; only this file uses them.
+// deprecated low-level calls reach the bare compression function.
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -78,6 +78,7 @@ bool Client::take_reply() {
       expected.is_head ? 0 : std::stoul(head.substr(head.find("Content-Length: ") + 16));
   if (received_.size() < head.size() + length) return false;
 
+  require(status != 200 || !expected.is_cut_short, "nothing follows a reply that was cut short");
   require(status == expected.status || is_refusal, "a reply has its request's status");
   require(status != 200 || received_.substr(head.size(), length) == expected.body,
           "a reply has its request's body");
@@ -90,6 +91,7 @@ bool Client::take_reply() {
 }
 
 void Client::check_early_close() const {
+  if (answered_ < exchanges_.size() && exchanges_[answered_].is_cut_short) return;
   require(has_half_closed_ && received_.empty(),
           "the server closes only between replies, for cause");
   std::size_t next_request_end = 0;

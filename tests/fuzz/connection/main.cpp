@@ -1,5 +1,6 @@
-// Drives whole connections: good and bad requests, split and pipelined, with short writes,
-// half-closes, resets, timeouts, failing allocations and shutdown. A seed decides everything.
+// Drives whole connections: good and bad requests, split, pipelined and streamed, with short
+// writes, half-closes, resets, timeouts, failing allocations and shutdown. A seed decides
+// everything.
 //
 //   connection_fuzzer --seeds FIRST LAST
 //   connection_fuzzer --seconds N          from a random seed
@@ -113,16 +114,18 @@ class Scenario {
     int empty_turns = 0;  // some clients may still be waiting to be accepted
     turn_until("every connection ends", 3s, [&] {
       enter([this] { routes_.release_one(); });
-      const bool is_empty = server_.connection_count() == 0 && routes_.handlers_running == 0;
+      const bool is_empty = server_.connection_count() == 0 && routes_.handlers.count() == 0;
       empty_turns = is_empty ? empty_turns + 1 : 0;
       return empty_turns == 4;
     });
     check_that_nothing_is_held();
   }
 
+  // Its large reply needs the room that earlier streams reserved.
   void check_that_a_newcomer_is_served() {
-    const std::string request = "POST /eager/small?new HTTP/1.1\r\nHost: a\r\nContent-Length: 1";
-    Client client{server_.address(), {{request + "\r\n\r\nb", 200, "new 1"}}, false};
+    const std::string request = "POST /unpaced/large?new HTTP/1.1\r\nHost: a\r\nContent-Length: 1";
+    const Exchange exchange{request + "\r\n\r\nb", 200, answer("large", "new", 1)};
+    Client client{server_.address(), {exchange}, false};
     turn_until("a newcomer is answered", 0ms, [&] {
       client.send(SIZE_MAX);
       client.receive(SIZE_MAX);
@@ -133,7 +136,8 @@ class Scenario {
   void check_that_nothing_is_held() const {
     require(server_.connection_count() == 0, "no connection is left");
     require(server_.body_bytes_held() == 0, "no body is held");
-    require(routes_.handlers_running == 0, "every handler has ended");
+    require(server_.reply_bytes_held() == 0, "no reply is held");
+    require(routes_.handlers.count() == 0, "every handler has ended");
   }
 
   void turn_until(std::string_view what, Duration per_turn, const std::function<bool()>& holds) {

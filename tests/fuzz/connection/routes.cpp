@@ -6,12 +6,7 @@ namespace looplab::fuzz {
 namespace {
 
 constexpr std::size_t kLargeReply = 40'000;
-
-std::string answer(std::string_view path, std::string_view tag, std::size_t body_size) {
-  std::string text = fmt::format("{} {}", tag, body_size);
-  if (path.ends_with("large")) text.resize(kLargeReply, '.');
-  return text;
-}
+constexpr std::size_t kPieceSize = 7000;
 
 http::Reply reply_now(const http::Request& request) {
   if (request.path().ends_with("throws")) throw 42;
@@ -29,6 +24,12 @@ Exchange bad_exchange(Random& random) {
       {"POST /now/small HTTP/1.1\r\nHost: a\r\nContent-Length: 999999999999\r\n\r\n", 413},
       {"POST /nope HTTP/1.1\r\nHost: a\r\nContent-Length: 99999\r\n\r\n", 404},
       {"POST /now/small HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nabc", 400},
+      {"POST /paced/small HTTP/1.1\r\nHost: a\r\nContent-Length: 999999999999\r\n\r\n", 413},
+      {"POST /paced/small HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nabc", 400},
+      {"POST /paced/small HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n"
+       "0\r\nContent-Length: 1\r\n\r\n",
+       400},
+      {"POST /paced/unread HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\nbb", 400},
   });
   return {.request = request, .status = status, .is_last = true};
 }
@@ -43,9 +44,19 @@ std::string framed_body(Random& random, std::size_t size) {
 
 }  // namespace
 
+std::string answer(std::string_view path, std::string_view tag, std::size_t body_size) {
+  std::string text = fmt::format("{} {}", tag, body_size);
+  while (path.ends_with("large") && text.size() < kLargeReply) text += std::to_string(text.size());
+  return text;
+}
+
 Exchange random_exchange(Random& random, const std::string& tag) {
   if (random.one_in(25)) return bad_exchange(random);
-  const std::string kind = random.pick({"now", "now", "now", "later", "job", "eager"});
+  if (random.one_in(60)) {
+    return {.request = "GET /paced/cut HTTP/1.1\r\nHost: a\r\n\r\n", .is_cut_short = true};
+  }
+  const std::string kind =
+      random.pick({"now", "now", "now", "later", "job", "eager", "paced", "unpaced"});
   const std::string name = random.pick({"small", "small", "small", "large", "throws", "refuses"});
   const std::string method = random.pick({"GET", "GET", "GET", "HEAD", "POST", "DELETE"});
   const std::string path = fmt::format("/{}/{}", kind, name);
@@ -80,6 +91,12 @@ Routes::Routes(Loop& loop) : loop_{loop}, slicer_{loop} {
     router.add({.method = method, .path = "/later/{name}", .reply_later = later});
     router.add({.method = method, .path = "/job/{name}", .reply_later = later, .burns_cpu = true});
     router.add({.method = method, .path = "/eager/{name}", .reply_later = eager});
+    for (const char* path : {"/paced/{name}", "/unpaced/{name}"}) {
+      router.add({.method = method,
+                  .path = path,
+                  .reply_streaming = std::bind_front(&Routes::reply_streaming, this),
+                  .burns_cpu = true});
+    }
   }
 }
 
@@ -90,8 +107,7 @@ void Routes::release_one() {
 }
 
 Task<http::Reply> Routes::reply_later(const http::Request& request, std::stop_token stop) {
-  const auto leave = [](int* running) { --*running; };
-  const std::unique_ptr<int, void (*)(int*)> running{&++handlers_running, leave};
+  const auto running = handlers.enter();
   if (request.path().starts_with("/later/")) {
     co_await timeout(loop_, 2ms);
     co_await slicer_.next_slice(stop);
@@ -105,6 +121,29 @@ Task<http::Reply> Routes::reply_later(const http::Request& request, std::stop_to
     held_.erase(released);
   }
   co_return reply_now(request);
+}
+
+Task<> Routes::reply_streaming(const http::Request& request, http::Stream& stream) {
+  const auto running = handlers.enter();
+  if (request.path().ends_with("unread")) throw http::Error{400, "refused before its body"};
+  std::size_t body_size = 0;
+  for (bool has_more = true; has_more;) {
+    const std::string piece = co_await stream.read();
+    require(piece.find_first_not_of('b') == std::string::npos, "a stream reads only its body");
+    body_size += piece.size();
+    has_more = !piece.empty();
+  }
+  reply_now(request);
+  const std::string text = answer(request.path(), request.query(), body_size);
+  if (request.path().ends_with("small")) co_return stream.reply_with({.body = text});
+
+  const bool is_paced = request.path().starts_with("/paced/");
+  if (!is_paced) stream.reserve(text.size());
+  stream.write_head({}, request.path().ends_with("cut") ? text.size() + 1 : text.size());
+  for (std::size_t at = 0; at < text.size(); at += kPieceSize) {
+    stream.write(text.substr(at, kPieceSize));
+    if (is_paced) co_await stream.drain();
+  }
 }
 
 }  // namespace looplab::fuzz
