@@ -8,12 +8,14 @@
 #include "common/child_process.h"
 #include "common/files.h"
 #include "common/interrupt.h"
-#include "handlers/job_table.h"
+#include "handlers/routes.h"
 #include "loadtests/measure/machine.h"
+#include "loadtests/measure/memory_watch.h"
 #include "loadtests/measure/round.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/samples.h"
+#include "loadtests/results/wording.h"
 #include "loadtests/verdict/verdict.h"
 
 namespace looplab::cli {
@@ -22,17 +24,39 @@ namespace {
 using namespace loadtests;
 
 struct Options {
+  bool is_download() const { return job == "download"; }
+
   std::string job = "pbkdf2";
   std::size_t connections = 8;
   std::chrono::seconds duration = 4s;
   std::string out = "looplab-demo";
 };
 
+constexpr std::size_t kDownloadSize = 32 * http::kMiB;
+constexpr std::size_t kMostSlowReaders = 32;  // who cost a GiB
+constexpr std::string_view kStream = "stream";
+
 // The query that makes a job take some tens of milliseconds.
 std::string query_for(const std::string& job) {
   if (job == "spin") return "?ms=50";
+  if (job == "download") return fmt::format("?mb={}", kDownloadSize / http::kMiB);
   if (job == "pbkdf2" || job == "json" || job == "file") return "";
-  throw std::runtime_error{fmt::format("--job is '{}'; there are pbkdf2, json, file, spin", job)};
+  throw std::runtime_error{
+      fmt::format("--job is '{}'; there are pbkdf2, json, file, spin, download", job)};
+}
+
+std::vector<std::string_view> runs_for(const Options& options) {
+  const auto [whole, unpaced, paced] = kDownloadNames;
+  if (options.is_download()) return {kIdleRun, whole, unpaced, paced};
+  std::vector<std::string_view> runs{kIdleRun};
+  for (const Mode& mode : modes()) runs.push_back(mode.name);
+  if (options.job == "json") runs.push_back(kStream);
+  return runs;
+}
+
+// Each download takes a little longer than the run, so every reader makes just one.
+double read_rate_for(const Options& options) {
+  return options.is_download() ? kDownloadSize / (1.05 * to_seconds(options.duration)) : 0;
 }
 
 std::string json_document() {
@@ -65,49 +89,61 @@ class DemoServer {
   }
 
  private:
-  ChildProcess process_{{std::filesystem::read_symlink("/proc/self/exe"), "serve", "--port", "0"}};
+  ChildProcess process_{{std::filesystem::read_symlink("/proc/self/exe"), "serve", "--port", "0",
+                         "--max-unsent", std::to_string(kMostSlowReaders* kDownloadSize)}};
   std::string origin_;
 };
 
 // On a new server each time, so that no work is left over from the last.
-Figures measure_one(const Options& options, const std::string& route_path,
-                    const std::string& body) {
+Run measure_one(const Options& options, std::string_view name, const std::string& body) {
   const DemoServer server;
   const Target health = server.at("/health");
   const Probing probing{.health = {health, health},
                         .ready = server.at("/ready"),
                         .duration = options.duration,
                         .longest_wait = 2s};
-  if (route_path.empty()) return measure_round(probing, nullptr).figures;
-  Route route{route_path, {server.at(route_path), body.empty() ? "GET" : "POST", body}};
+  Run run{{}, std::string{name}};
+  if (!run.is_idle()) run.url = fmt::format("/{}/{}", options.job, name);
+  Route route{run.url,
+              {server.at(run.url + query_for(options.job)), body.empty() ? "GET" : "POST", body}};
   const LoadPlan load{.routes = {&route, 1},
+                      .greeting = Request{health}.to_message(),
                       .connections = options.connections,
+                      .read_rate = read_rate_for(options),
                       .duration = options.duration,
-                      .uses_wrk = true};
-  return measure_round(probing, &load).figures;
+                      .patience = probing.patience,
+                      .uses_wrk = !options.is_download()};
+
+  std::optional<MemoryWatch> memory;
+  if (options.is_download() || options.job == "json")
+    memory.emplace(health.port, 20ms * (1 + options.duration / 10s));
+  const Round round = measure_round(probing, run.is_idle() ? nullptr : &load);
+  if (was_interrupted()) throw Interrupted{};
+  run.add_round(round.figures);
+  if (memory) run.memory = memory->finish(round.began);
+  return run;
 }
 
-Result measure_every_mode(const Options& options, const std::string& query) {
-  Result result = begin_result({{"job", options.job + query},
+Result measure_all(const Options& options) {
+  Result result = begin_result({{"job", options.job + query_for(options.job)},
                                 {"connections", std::to_string(options.connections)},
                                 {"duration", fmt::format("{}s", options.duration.count())}});
-  result.machine["wrk"] = wrk_version();
+  if (options.is_download()) {
+    result.settings["each reader takes"] = format_mb(read_rate_for(options) / 1e6) + " a second";
+  } else {
+    result.machine["wrk"] = wrk_version();
+  }
   const std::string body = options.job == "json" ? json_document() : "";
   if (!body.empty()) result.settings["body size"] = fmt::format("{} bytes", body.size());
 
-  std::vector<std::string> runs{kIdleRun};
-  for (const Mode& mode : modes()) runs.emplace_back(mode.name);
+  const std::vector<std::string_view> runs = runs_for(options);
   try {
-    for (const std::string& name : runs) {
-      const bool is_idle = name == kIdleRun;
-      const std::string path = is_idle ? "" : fmt::format("/{}/{}", options.job, name);
+    for (const std::string_view name : runs) {
+      const std::string load = fmt::format(
+          "{} on /{}/{}", options.is_download() ? "slow readers" : "wrk", options.job, name);
       eprint("[{}/{}] {} for {} s\n", result.runs.size() + 1, runs.size(),
-             is_idle ? "no load" : "wrk on " + path, options.duration.count());
-      const Figures round = measure_one(options, is_idle ? "" : path + query, body);
-      if (was_interrupted()) throw Interrupted{};
-      Run& run = result.run_named(name);
-      run.url = path;
-      run.add_round(round);
+             name == kIdleRun ? "no load" : load, options.duration.count());
+      result.runs.push_back(measure_one(options, name, body));
     }
   } catch (const std::runtime_error& error) {
     result.stopped_early = error.what();
@@ -115,22 +151,32 @@ Result measure_every_mode(const Options& options, const std::string& query) {
   return result;
 }
 
+Verdict verdict_on(const Result& result, const Options& options) {
+  const auto [whole, unpaced, paced] = kDownloadNames;
+  if (options.is_download()) return judge_downloads(result, {whole, unpaced, paced});
+  return judge_demo(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
+                             name_of(run_pool), name_of(run_worker), kStream});
+}
+
 ExitStatus demo(const Options& options) {
   const std::filesystem::path result_path = std::filesystem::path{options.out} / "result.json";
   const std::filesystem::path report_path = std::filesystem::path{options.out} / "report.html";
-  const std::string query = query_for(options.job);
+  query_for(options.job);  // refuses an unknown job before any directory is made
+  if (options.is_download() && options.connections > kMostSlowReaders) {
+    throw std::runtime_error{fmt::format(
+        "each slow reader costs the server 32 MiB, so -c may be at most {}", kMostSlowReaders)};
+  }
   check_can_write(result_path);
 
   defer_interrupts();
-  Result result = measure_every_mode(options, query);
-  if (result.runs.empty()) throw Interrupted{};
+  Result result = measure_all(options);
+  if (result.runs.empty() && was_interrupted()) throw Interrupted{};
+  if (result.runs.empty()) throw std::runtime_error{result.stopped_early};
   thin_samples(result);
-  result.verdict =
-      judge_demo(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
-                          name_of(run_pool), name_of(run_worker)});
+  result.verdict = verdict_on(result, options);
 
   eprint("\n");
-  const Report report = demo_report(result);
+  const Report report = options.is_download() ? download_report(result) : demo_report(result);
   const ExitStatus status =
       deliver(report, false, {{result_path, to_json(result)}, {report_path, report.to_html()}},
               exit_status_of(result.verdict.outcome));
@@ -142,7 +188,7 @@ ExitStatus demo(const Options& options) {
 
 Action define_demo(Flags& flags) {
   const auto options = std::make_shared<Options>();
-  flags.text("--job", options->job, "pbkdf2, json, file or spin");
+  flags.text("--job", options->job, "pbkdf2, json, file, spin or download");
   flags.number("-c,--connections", options->connections, {1, 10'000}, "Requests kept in flight");
   flags.whole_seconds("-d,--duration", options->duration, "How long each mode is loaded");
   flags.text("--out", options->out, "Directory for result.json and report.html");

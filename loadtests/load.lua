@@ -1,12 +1,16 @@
 -- A wrk script that sends any method and body, and reports what wrk's own summary hides: which
 -- statuses came back, and for how long the server had been silent when the run ended.
 --
---   wrk -t1 -c8 -d5s -s load.lua URL [-- METHOD [BODY_FILE]]
+--   wrk -t1 -c8 -d5s -s load.lua URL [-- METHOD [BODY_FILE [START]]]
+--
+-- START is a time on the monotonic clock, in seconds, to wait for once the body has been read.
 
 local ffi = require("ffi")
 ffi.cdef [[
   typedef struct { long seconds; long nanoseconds; } looplab_time;
   int clock_gettime(int clock, looplab_time *time);
+  int setsockopt(int socket, int level, int name, const int *value, unsigned size);
+  int usleep(unsigned microseconds);
 ]]
 local CLOCK_MONOTONIC = 1
 local time = ffi.new("looplab_time")
@@ -27,13 +31,29 @@ function setup(thread)
   table.insert(threads, thread)
 end
 
+-- Left alone, wrk hands the kernel megabytes in one write, and keeps its core from a probe for
+-- milliseconds. A small send buffer stops that. wrk does not say which descriptors are its
+-- sockets, so this tries them all.
+local function keep_writes_short()
+  local SOL_SOCKET, SO_SNDBUF, EBADF = 1, 7, 9
+  local size = ffi.new("int[1]", 128 * 1024)
+  local descriptor = 0
+  while ffi.C.setsockopt(descriptor, SOL_SOCKET, SO_SNDBUF, size, 4) == 0
+      or ffi.errno() ~= EBADF do
+    descriptor = descriptor + 1
+  end
+  return 0
+end
+
 function init(args)
   wrk.method = args[1] or "GET"
   if args[2] then
     local file = assert(io.open(args[2], "rb"))
     wrk.body = file:read("*a")
     file:close()
+    if #wrk.body > 1e6 then delay = keep_writes_short end -- which wrk calls before each request
   end
+  if args[3] then ffi.C.usleep(math.max(0, 1e6 * (tonumber(args[3]) - now()))) end
   last_reply_at = now()
 end
 

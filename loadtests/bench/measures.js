@@ -1,13 +1,14 @@
 // Each measure returns named figures for one round. bench.js turns them into ratios.
 
 import {once} from 'node:events';
-import {existsSync, writeFileSync} from 'node:fs';
+import {readFileSync} from 'node:fs';
 import {availableParallelism} from 'node:os';
 import {join} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
 
+import {largeBodies, slowReaders, streamedBodies, uploads} from './body_measures.js';
 import {blockedNode, loadCost, rateAccuracy, saturatingLoad} from './load_measures.js';
-import {looplabRun, median, output} from './tools.js';
+import {curlMs, looplabRun, median, output} from './tools.js';
 import {watchAccuracy, watchCost, watchMemory} from './watch_measures.js';
 import {SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers.js';
 
@@ -15,7 +16,6 @@ import {SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers
 /** @typedef {Map<string, string>} Runtimes The command for each peer's name. */
 /** @typedef {import('./servers.js').Server} Server */
 
-const MIB = 2 ** 20;
 // Enough to keep every core busy with a job to spare.
 const SATURATING = String(Math.max(8, 2 * availableParallelism()));
 
@@ -40,34 +40,10 @@ async function wrk(server, path, ...flags) {
     throw new Error(text);
   const requests = Number(text.match(/(\d+) requests in/)?.[1]);
   return {
+    requests,
     perSecond: Number(text.match(/Requests\/sec: +(\S+)/)?.[1]),
     cpuMicroseconds: (1e6 * (server.cpuSeconds() - cpuBefore)) / requests,
   };
-}
-
-/** Milliseconds for one request, as curl saw it. @param {string[]} args */
-const curlMs = async (...args) =>
-  1000 *
-  Number(
-    await output('curl', [
-      '-sSf',
-      '--noproxy',
-      '*',
-      '-o',
-      '/dev/null',
-      '-w',
-      '%{time_total}',
-      ...args,
-    ]),
-  );
-
-/** @param {number} mebibytes */
-function jsonFile(mebibytes) {
-  const file = join(SCRATCH, `${mebibytes}.json`);
-  if (existsSync(file)) return file;
-  const record = '{"id":12345,"name":"User 12345","active":true,"tags":["a","b"],"score":7.25},';
-  writeFileSync(file, `[${record.repeat((mebibytes * MIB) / record.length)}null]`);
-  return file;
 }
 
 /** @param {Runtimes} runtimes */
@@ -103,16 +79,6 @@ const neighbours = () =>
     return {
       'worker alone, jobs/s': alone.perSecond,
       'worker beside busy processes, jobs/s': beside.perSecond,
-    };
-  });
-
-const uploads = () =>
-  withServer(looplab(), async (server) => {
-    const [idle, loaded] = await probe(server, ['/json/worker'], '--body', jsonFile(32));
-    return {
-      'before uploads, health p99 ms': idle.p99,
-      '32 MB uploads, health p99 ms': loaded.p99,
-      '32 MB uploads, jobs/s': loaded.perSecond,
     };
   });
 
@@ -176,6 +142,23 @@ async function healthCost(runtimes) {
   return Object.fromEntries(Object.entries(costs).map(([name, values]) => [name, median(values)]));
 }
 
+/** In user space, as counted by callgrind. Unlike time, this is the same in every run. */
+function healthInstructions() {
+  const file = join(SCRATCH, 'callgrind');
+  const valgrind = ['valgrind', '--tool=callgrind', `--callgrind-out-file=${file}`];
+  return withServer(
+    (port) => [...valgrind, ...looplab('--stall-threshold', '10s')(port)],
+    async (server) => {
+      await fetch(`${server.url}/health`);
+      await output('callgrind_control', ['--zero', String(server.pid)]);
+      const {requests} = await wrk(server, '/health', '-c64', '-d3s');
+      await output('callgrind_control', ['--dump', String(server.pid)]);
+      const total = Number(readFileSync(`${file}.1`, 'utf8').match(/^summary: (\d+)/m)?.[1]);
+      return {'instructions per /health': total / requests};
+    },
+  );
+}
+
 const idleServer = () =>
   withServer(looplab(), async (server) => {
     const cpuBefore = server.cpuSeconds();
@@ -198,23 +181,6 @@ const idleServer = () =>
     const bytes = (server.memory('VmRSS') - before) / sockets.length;
     for (const socket of sockets) socket.resetAndDestroy();
     return {...figures, 'idle connection, bytes': bytes};
-  });
-
-const largeBodies = () =>
-  withServer(looplab(), async (server) => {
-    /** @param {number} size */
-    const upload = async (size) => {
-      const times = [];
-      while (times.length < 5)
-        times.push(await curlMs('-T', jsonFile(size), `${server.url}/json/worker`));
-      return median(times);
-    };
-    const before = server.memory('VmRSS');
-    return {
-      '16 MB body, ms': await upload(16),
-      '160 MB body, ms': await upload(160),
-      '160 MB body, peak MB added': (server.memory('VmHWM') - before) / MIB,
-    };
   });
 
 /** How long after its clients leave the last job of a full queue has ended, seen from outside. */
@@ -269,8 +235,11 @@ export const MEASURES = {
   slicing,
   hashing,
   healthCost,
+  healthInstructions,
   idleServer,
   largeBodies,
+  streamedBodies,
+  slowReaders,
   departures,
   crossover,
   rateAccuracy,

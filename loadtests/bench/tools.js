@@ -28,3 +28,19 @@ export async function costOf(...command) {
   const [user, system, peakKiB] = readFileSync(file, 'utf8').split(' ').map(Number);
   return {cpuSeconds: user + system, peakMegabytes: (1024 * peakKiB) / 1e6};
 }
+
+/** Milliseconds for one request, as curl saw it. @param {string[]} args */
+export const curlMs = async (...args) =>
+  1000 *
+  Number(
+    await output('curl', [
+      '-sSf',
+      '--noproxy',
+      '*',
+      '-o',
+      '/dev/null',
+      '-w',
+      '%{time_total}',
+      ...args,
+    ]),
+  );

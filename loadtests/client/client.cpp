@@ -23,6 +23,7 @@ struct Client::Exchange {
   Reply reply;
   bool should_retry = false;
   Promise done;
+  Instant asked = Clock::now();
 };
 
 Task<Reply> Client::ask(Message message) {
@@ -64,6 +65,7 @@ void Client::connect() {
 
 void Client::on_connected() {
   is_connected_ = true;
+  if (exchanges_.front()->message.wants_arrival_time) socket_->date_arrivals();
   if (!target_.tls) return send_requests();
   const std::string& host = target_.host;
   tls_.emplace(*target_.tls, host.starts_with('[') ? host.substr(1, host.size() - 2) : host,
@@ -85,29 +87,50 @@ void Client::send_requests() {
 
 void Client::on_bytes(std::string_view bytes) {
   try {
-    if (!tls_) return read_replies(bytes);
-    tls_->receive(bytes);
-    while (is_open() && !(bytes = tls_->read()).empty()) read_replies(bytes);
-    if (is_open()) tls_->was_closed_by_server() ? on_end() : send_requests();
+    tls_ ? decrypt_replies(bytes) : read_replies(bytes);
   } catch (const MalformedReply& error) {
     close(Failure::malformed, fmt::format("its reply could not be parsed: {}", error.what()));
   } catch (const TlsError& error) {
     close(Failure::tls, error.what());
   }
+  arrival_.reset();
+}
+
+void Client::decrypt_replies(std::string_view bytes) {
+  tls_->receive(bytes);
+  while (is_open() && !(bytes = tls_->read()).empty()) read_replies(bytes);
+  if (is_open()) tls_->was_closed_by_server() ? on_end() : send_requests();
 }
 
 void Client::read_replies(std::string_view bytes) {
   while (!bytes.empty() && is_open()) {
     if (!is_busy()) return close(Failure::closed, {});  // such as a 408 for being idle
-    if (!reader_) reader_.emplace(exchanges_.front()->message, exchanges_.front()->reply);
-    if (reader_->read(bytes)) finish_reply();
+    if (!reader_) {
+      exchanges_.front()->reply.began = loop_.now();
+      reader_.emplace(exchanges_.front()->message, exchanges_.front()->reply);
+    }
+    reader_->read(bytes) ? finish_reply() : keep_to_read_rate();
   }
+}
+
+void Client::keep_to_read_rate() {
+  const Exchange& exchange = *exchanges_.front();
+  if (exchange.message.read_rate == 0 || pause_) return;
+  const double seconds = static_cast<double>(exchange.reply.body_size) / exchange.message.read_rate;
+  const Duration ahead = exchange.reply.began + from_seconds(seconds) - Clock::now();
+  if (ahead <= 0ms) return;
+  socket_->set_reading(false);
+  pause_ = loop_.set_timeout(ahead, [this] {
+    pause_.reset();
+    socket_->set_reading(true);
+  });
 }
 
 void Client::finish_reply() {
   Exchange& exchange = *exchanges_.front();
   exchange.reply.status = reader_->status();
-  exchange.reply.ended = Clock::now();
+  // The kernel's date is by the wall clock, which may have been set meanwhile.
+  exchange.reply.ended = arrival_ > exchange.asked ? *arrival_ : Clock::now();
   exchange.done.resolve();
   // A reply that comes before the whole request has gone leaves the connection unusable.
   const bool is_reusable = reader_->keeps_alive() && exchange.unsent.empty();
@@ -138,6 +161,7 @@ void Client::on_error(int uv_error) {
 
 void Client::close(Failure failure, std::string_view cause) {
   if (socket_) socket_->close();
+  if (pause_) loop_.clear_timer(*std::exchange(pause_, {}));
   // A server may close a kept connection just as a request is sent, so curl and browsers retry.
   bool was_being_answered = reader_.has_value();
   reader_.reset();

@@ -33,6 +33,7 @@ class Client final : Socket::Owner {
   struct Exchange;
 
   void on_connected() override;
+  void on_arrival(Instant at) override { arrival_ = at; }
   void on_bytes(std::string_view bytes) override;
   void on_drained() override { send_requests(); }
   void on_end() override;
@@ -41,7 +42,9 @@ class Client final : Socket::Owner {
   bool is_open() const { return socket_ && socket_->is_open(); }
   void connect();
   void send_requests();
+  void decrypt_replies(std::string_view bytes);
   void read_replies(std::string_view bytes);
+  void keep_to_read_rate();
   void finish_reply();
   void close(Failure failure, std::string_view cause);
 
@@ -52,6 +55,8 @@ class Client final : Socket::Owner {
   std::optional<ReplyReader> reader_;  // of the first exchange's reply
   std::deque<Exchange*> exchanges_;    // they live in the frames of `ask`
   std::size_t fully_sent_ = 0;         // how many of them, from the front
+  std::optional<Instant> arrival_;     // of the bytes being read
+  std::optional<TimerId> pause_;       // in reading
   bool is_connected_ = false;
   bool has_answered_ = false;
   bool has_reused_a_connection_ = false;  // some servers close after every reply, unannounced

@@ -12,6 +12,7 @@ struct Reply {
   int status = 0;  // 0 unless the whole reply came
   Failure failure = Failure::none;
   std::string cause;  // of the failure, in words
+  Instant began;      // with its first byte
   Instant ended;
   bool waited_to_connect = false;
   bool was_sent_again = false;  // after a kept connection closed on it

@@ -7,12 +7,14 @@
 
 #include "common/files.h"
 
+#include <vector>
+
 namespace looplab::loadtests {
 namespace {
 
-// Whoever is given a piece finishes with it before asking for the next.
-thread_local char plain_buffer[16 * 1024];
-thread_local char encrypted_buffer[32 * 1024];
+// Whoever is given a piece finishes with it before asking for the next. On the heap, or every
+// thread of the program would have a copy.
+thread_local std::vector<char> plain_buffer(16 * 1024);
 
 }  // namespace
 
@@ -63,19 +65,20 @@ void TlsSession::receive(std::string_view encrypted) {
 
 std::string_view TlsSession::read() {
   ERR_clear_error();
-  const int count = SSL_read(ssl_.get(), plain_buffer, sizeof plain_buffer);
+  const int count =
+      SSL_read(ssl_.get(), plain_buffer.data(), static_cast<int>(plain_buffer.size()));
   const int error = SSL_get_error(ssl_.get(), count);
   send_pending();  // reading also drives the handshake
-  if (count > 0) return {plain_buffer, static_cast<std::size_t>(count)};
+  if (count > 0) return {plain_buffer.data(), static_cast<std::size_t>(count)};
   if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN) return {};
   throw describe_error();
 }
 
 void TlsSession::send_pending() {
+  char encrypted[32 * 1024];
   int count = 0;
-  while ((count = BIO_read(SSL_get_wbio(ssl_.get()), encrypted_buffer, sizeof encrypted_buffer)) >
-         0) {
-    to_server_({encrypted_buffer, static_cast<std::size_t>(count)});
+  while ((count = BIO_read(SSL_get_wbio(ssl_.get()), encrypted, sizeof encrypted)) > 0) {
+    to_server_({encrypted, static_cast<std::size_t>(count)});
   }
 }
 

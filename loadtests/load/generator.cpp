@@ -49,7 +49,7 @@ class Sender {
     for (Client& client : clients_) client.hang_up();
     while (sending_.count() > 0) co_await timeout(loop_, 1ms);
     // Real clients sometimes give up, and some servers do not survive it. wrk's end is the same.
-    if (plan_.rate == 0 && !was_interrupted()) {
+    if (plan_.rate == 0 && plan_.read_rate == 0 && !was_interrupted()) {
       co_await clients_.front().ask(plan_.routes.front().next_message(plan_.expected), 5ms);
     }
     co_return finish();
@@ -62,7 +62,9 @@ class Sender {
       const std::optional<Instant> due = co_await schedule_.next();
       if (!due) co_return;
       Route& route = plan_.routes[next_route_++ % plan_.routes.size()];
-      const Reply reply = co_await client.ask(route.next_message(plan_.expected));
+      Message message = route.next_message(plan_.expected);
+      message.read_rate = plan_.read_rate;
+      const Reply reply = co_await client.ask(std::move(message));
       record(route, *due, reply);
       const bool cannot_connect =
           reply.failure == Failure::cannot_connect || reply.failure == Failure::local;
@@ -76,6 +78,7 @@ class Sender {
     if (reply.status != 0) {
       ++figures_.statuses[std::to_string(reply.status)];
       last_reply_ = reply.ended;
+      if (plan_.read_rate > 0) first_bytes_.add(reply.began - due);
     }
     if (const std::optional<std::string> fault = plan_.expected.fault_in(reply)) {
       figures_.add_failure(*fault);
@@ -96,6 +99,7 @@ class Sender {
     figures_.rate = plan_.rate;
     figures_.connections = plan_.connections;
     figures_.late_p99_ms = schedule_.lateness().percentile_ms(99);
+    if (!first_bytes_.empty()) figures_.first_byte_p50_ms = first_bytes_.percentile_ms(50);
     figures_.summarise();
     return std::move(figures_);
   }
@@ -108,6 +112,7 @@ class Sender {
   InFlight sending_;
   std::size_t next_route_ = 0;
   Instant last_reply_;
+  LatencyCounts first_bytes_;
   LoadFigures figures_;
 };
 

@@ -14,6 +14,7 @@ struct LoadPlan {
   Message greeting;             // harmless, to have each connection accepted
   std::size_t connections = 8;  // and so the most requests in flight
   double rate = 0;              // requests a second; 0 sends each as the one before it ends
+  double read_rate = 0;         // bytes a second, for a slow reader; not with wrk
   Duration duration{};
   Duration patience{};  // after that, for the replies still to come
   bool uses_wrk = false;
@@ -25,6 +26,7 @@ class Load {
  public:
   virtual ~Load() = default;
 
+  virtual Duration time_to_start() const { return 20ms; }  // between `start` and its `at`
   virtual void start(Instant at) = 0;
   virtual bool has_ended() const = 0;
   virtual LoadFigures figures() = 0;  // once it has ended; throws if there are none

@@ -45,8 +45,12 @@ class Wrk final : public Load {
   explicit Wrk(const LoadPlan& plan)
       : plan_{plan}, request_{plan.routes.front().request()}, body_{request_.body} {}
 
-  // It cannot be told when, but takes about as long to connect as the caller allows.
-  void start(Instant /*at*/) override { process_.emplace(command()); }
+  // Starting it and reading a large body would otherwise hold up the first probes.
+  Duration time_to_start() const override {
+    return Load::time_to_start() + 5ms * (request_.body.size() >> 20);
+  }
+
+  void start(Instant at) override { process_.emplace(command(at - Load::time_to_start())); }
   bool has_ended() const override { return process_->exit_status().has_value(); }
 
   LoadFigures figures() override {
@@ -59,7 +63,7 @@ class Wrk final : public Load {
   }
 
  private:
-  std::vector<std::string> command() const {
+  std::vector<std::string> command(Instant connect_at) const {
     const Target& target = request_.target;
     std::vector<std::string> words = {find_wrk(),
                                       "-t1",
@@ -75,7 +79,9 @@ class Wrk final : public Load {
         target.tls ? target.origin()
                    : fmt::format("http://{}:{}", target.address.host(), target.port);
     words.insert(words.end(), {origin + target.path_and_query, "--", request_.method});
-    if (!request_.body.empty()) words.push_back(body_.path());
+    if (request_.body.empty()) return words;
+    words.insert(words.end(),
+                 {body_.path(), std::to_string(to_seconds(connect_at.time_since_epoch()))});
     return words;
   }
 

@@ -17,7 +17,9 @@ constexpr Duration kLongestWait = 60s;
 }  // namespace
 
 Probe::Probe(Loop& loop, const Target& target, double rate)
-    : loop_{loop}, target_{target}, rate_{rate}, message_{Request{target}.to_message()} {}
+    : loop_{loop}, target_{target}, rate_{rate}, message_{Request{target}.to_message()} {
+  message_.wants_arrival_time = true;  // this process's own wake-up is not the server's doing
+}
 
 Task<> Probe::open(std::size_t spare, Duration longest_wait) {
   const auto enough_for = [this](double seconds) {

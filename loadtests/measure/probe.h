@@ -40,7 +40,7 @@ class Probe {
   Loop& loop_;
   const Target& target_;
   const double rate_;
-  const Message message_;
+  Message message_;
   std::list<Client> clients_;         // the least recently used first
   std::size_t connections_kept_ = 0;  // those above this are not replaced if the server closes them
   std::optional<Ticker> ticker_;

@@ -1,11 +1,9 @@
 #include "loadtests/measure/round.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "common/descriptors.h"
+#include "common/time_slice.h"
 #include "loadtests/load/wait_until.h"
 #include "loadtests/measure/fresh_probe.h"
 #include "loadtests/measure/probe.h"
@@ -16,25 +14,10 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr double kReadyRate = 20;
-constexpr Duration kTimeToStart = 20ms;  // for wrk to connect, and the generator to wake
 constexpr Duration kTimeForLoadToEnd = 5s;
 constexpr std::size_t kMostSpareConnections = 256;
 constexpr Duration kTimeToStayWell = 500ms;
 constexpr Duration kRecoveryPeriod = 50ms;
-
-// A thread with a short time slice is run as soon as it wakes (Linux 6.12 and later; no privilege
-// needed). Otherwise the load could keep the probe from a core, and that would count as the
-// server's.
-void ask_to_be_woken_promptly() {
-  constexpr std::uint64_t kNotForChildren = 1;  // SCHED_FLAG_RESET_ON_FORK
-  const struct {                                // sched_attr, which glibc declares only from 2.41
-    std::uint32_t size = 48, policy = SCHED_OTHER;
-    std::uint64_t flags = kNotForChildren;
-    std::int32_t nice = getpriority(PRIO_PROCESS, 0), priority = 0;
-    std::uint64_t slice_ns = 100'000, deadline = 0, period = 0;
-  } attributes;
-  syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
 
 Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t spare) {
   Probe health{loop, probing.health.reached, probing.rate};
@@ -42,7 +25,7 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
   co_await health.open(spare, std::max(probing.longest_wait, Probe::kUsualWait));
   if (probing.ready) co_await ready.open(0, std::max(probing.longest_wait, Probe::kUsualWait));
 
-  Round round{.began = Clock::now() + kTimeToStart};
+  Round round{.began = Clock::now() + (load ? load->time_to_start() : 1ms)};
   round.ended = round.began + probing.duration;
   if (load) load->start(round.began);
   health.start(round.began, 0ms, probing.duration);
@@ -103,7 +86,7 @@ Task<Recovery> recover(Loop& loop, const Probing& probing, Instant not_before, I
 
 Round measure_round(const Probing& probing, const LoadPlan* plan) {
   raise_descriptor_limit();
-  ask_to_be_woken_promptly();
+  ask_to_be_woken_promptly();  // or the load would delay probes, and the server get the blame
   std::unique_ptr<Load> load;
   if (plan) load = plan->uses_wrk ? prepare_wrk(*plan) : prepare_generator(*plan);
   // For the fresh probe, and for wrk, which connects only as it starts.

@@ -32,7 +32,9 @@ std::set<std::string> sockets_listening_on(std::uint16_t port) {
   return sockets;
 }
 
-// Those that this user may look into. Processes come and go meanwhile, so errors are passed over.
+}  // namespace
+
+// Processes come and go meanwhile, so errors are passed over.
 std::set<fs::path> processes_listening_on(std::uint16_t port) {
   const std::set<std::string> sockets = sockets_listening_on(port);
   std::set<fs::path> processes;
@@ -45,8 +47,6 @@ std::set<fs::path> processes_listening_on(std::uint16_t port) {
   }
   return processes;
 }
-
-}  // namespace
 
 bool are_different_servers(const Target& one, const Target& other) {
   if (one.origin() == other.origin()) return false;

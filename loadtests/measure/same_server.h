@@ -1,8 +1,14 @@
 #pragma once
 
+#include <filesystem>
+#include <set>
+
 #include "loadtests/client/target.h"
 
 namespace looplab::loadtests {
+
+// The directories in /proc of those that this user may look into.
+std::set<std::filesystem::path> processes_listening_on(std::uint16_t port);
 
 // Whether there is evidence that two servers answer these: they are at different addresses, or on
 // this machine and no process listens on both ports. A second port alone is often one app's own.

@@ -38,10 +38,11 @@ std::string series_json(const ComparableRun& run, std::string_view side) {
   };
   return fmt::format(
       R"({{"name":{},"side":"{}","isIdle":{},"p99":{},"okPerSecond":{},"roundEnds":[{}],)"
-      R"("samples":{},"percentiles":{},"curve":{},"blockers":{}}})",
+      R"("samples":{},"percentiles":{},"curve":{},"memory":{},"blockers":{}}})",
       json_string(run.name), side, run.is_idle, run.p99_ms, run.ok_per_s,
       fmt::join(run.round_ends_ms, ","), json_array(run.samples, sample),
       json_array(run.percentiles, point), json_array(run.curve, trial),
+      json_array(run.memory.samples, point),
       json_array(run.blockers.value_or(std::vector<Blocker>{}), blocker));
 }
 
@@ -52,6 +53,9 @@ void add_charts(Report& report, const Comparable& side, const Comparable* before
   const std::string what = side.is_plain_wrk ? "Latency" : "Health latency";
   std::vector<Section>& sections = report.sections;
   const std::size_t sections_before = sections.size();
+  if (any_has([](const ComparableRun& run) { return !run.memory.samples.empty(); })) {
+    sections.push_back({"Memory over time", "The server's resident memory.", {}, "memory"});
+  }
   if (any_has([](const ComparableRun& run) { return !run.curve.empty(); })) {
     sections.push_back(
         {"Health against rate", "Each rate that was tried. A cross was not safe.", {}, "curves"});

@@ -11,6 +11,7 @@
  * @property {[atMs: number, latencyMs: number, failed: boolean][]} samples
  * @property {[percent: number, latencyMs: number][]} percentiles
  * @property {[rate: number, p99Ms: number, isSafe: boolean][]} curve
+ * @property {[atMs: number, megabytes: number][]} memory
  * @property {{name: string, spans: [atMs: number, lengthMs: number][]}[]} blockers
  */
 
@@ -75,6 +76,14 @@ function latencyAxis(title = '') {
     ticks: {callback: (/** @type {number} */ ms) => `${figure(ms)} ms`},
   };
 }
+
+const secondsAxis = () => ({
+  min: 0,
+  ticks: {maxTicksLimit: 7, callback: (/** @type {number} */ seconds) => `${figure(seconds)} s`},
+});
+
+/** @param {number} seconds */
+const describeTime = (seconds) => `at ${seconds.toFixed(2)} s`;
 
 /**
  * @param {Element} parent
@@ -180,10 +189,10 @@ function drawTimeline(parent, name) {
   draw(panel, {
     description: `Health latency over time for ${name}`,
     datasets: [...lines, ...bars, ...(crosses.data.length > 0 ? [crosses] : [])],
-    x: {min: 0, ticks: {maxTicksLimit: 7, callback: (/** @type {number} */ s) => `${figure(s)} s`}},
+    x: secondsAxis(),
     y,
     legend: sides.length > 1 || bars.length > 0,
-    describeX: (seconds) => `at ${seconds.toFixed(2)} s`,
+    describeX: describeTime,
     plugins: [boundaries(roundEnds.slice(0, -1))],
   });
 }
@@ -260,12 +269,32 @@ function drawCurves(parent) {
   });
 }
 
+/** @param {Element} parent */
+function drawMemory(parent) {
+  draw(parent, {
+    description: "The server's memory over time for each run",
+    datasets: everySeries.map((series) => ({
+      ...styleOf(series),
+      data: series.memory.map(([at, y]) => ({
+        x: at / 1000,
+        y,
+        text: `${series.name}: ${figure(y)} MB`,
+      })),
+    })),
+    x: secondsAxis(),
+    y: {min: 0, ticks: {callback: (/** @type {number} */ megabytes) => `${figure(megabytes)} MB`}},
+    legend: true,
+    describeX: describeTime,
+  });
+}
+
 // One grey for both themes, since a canvas keeps its colours when it is printed.
 Chart.defaults.color = '#788394';
 Chart.defaults.borderColor = '#78839440';
 Chart.defaults.font.family = 'system-ui, sans-serif';
 
 for (const [id, drawInto] of Object.entries({
+  memory: drawMemory,
   curves: drawCurves,
   timelines: (/** @type {Element} */ parent) => names.forEach((name) => drawTimeline(parent, name)),
   percentiles: drawPercentiles,

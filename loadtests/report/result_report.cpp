@@ -133,6 +133,25 @@ Report demo_report(const Result& result) {
                           percentile_cell(run.health, 99), format_figure(run.health.max_ms),
                           percentile_cell(run.ready, 50), load_cell(run, run.load.ok_per_s),
                           format_count(run.load.failed), format_count(run.failed_probes())});
+    if (run.memory) table.rows.back().push_back(format_figure(run.memory->peak_mb));
+  }
+  if (result.runs.front().memory) table.columns.push_back({"peak\nMB"});
+  return report_with(result, table);
+}
+
+Report download_report(const Result& result) {
+  Table table{{{"download", true},
+               {"peak\nmemory MB"},
+               {"first byte\np50 ms"},
+               {"health\np99 ms"},
+               {"finished\ndownloads"},
+               {"failed\ndownloads"},
+               {"failed\nprobes"}}};
+  for (const Run& run : result.runs) {
+    table.rows.push_back({run.name, format_figure(run.memory.value_or(Memory{}).peak_mb),
+                          load_cell(run, run.load.first_byte_p50_ms),
+                          percentile_cell(run.health, 99), format_count(run.load.ok),
+                          format_count(run.load.failed), format_count(run.failed_probes())});
   }
   return report_with(result, table);
 }

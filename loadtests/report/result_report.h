@@ -8,6 +8,7 @@
 namespace looplab::loadtests {
 
 Report demo_report(const Result& result);
+Report download_report(const Result& result);
 Report run_report(const Result& result);
 Report watch_report(const Result& result);
 

@@ -25,6 +25,7 @@ void merge(LoadFigures& total, const LoadFigures& round) {
   const bool is_first = total.seconds == 0;
   total.rate = round.rate;
   total.connections = round.connections;
+  total.first_byte_p50_ms = round.first_byte_p50_ms;  // only the demo has it, in its one round
   if (is_first || round.accepted_before_start < total.accepted_before_start) {
     total.accepted_before_start = round.accepted_before_start;
   }

@@ -93,8 +93,9 @@ struct LoadFigures {
   std::optional<double> p50_ms;
   std::optional<double> p99_ms;
   std::optional<double> max_ms;
-  double late_p99_ms = 0;   // the generator's own lateness
-  LatencyCounts latencies;  // not saved
+  std::optional<double> first_byte_p50_ms;  // of slow readers
+  double late_p99_ms = 0;                   // the generator's own lateness
+  LatencyCounts latencies;                  // not saved
 };
 
 // How the server was once a load had ended.
@@ -142,6 +143,12 @@ struct Trial {
   std::string problem;  // why the rate is not safe, if it is not
 };
 
+// The server's resident memory.
+struct Memory {
+  double peak_mb = 0;
+  std::vector<std::pair<double, double>> samples;  // ms from the start of the load, and MB
+};
+
 // One load, or none. Its own figures cover all its rounds, and hold their samples end to end.
 struct Run : Figures {
   bool is_idle() const { return name.starts_with(kIdleRun); }
@@ -158,6 +165,7 @@ struct Run : Figures {
   std::optional<Liveness> liveness;
   std::optional<double> safe_rate;
   std::vector<Trial> curve;  // by rate
+  std::optional<Memory> memory;
   Blocking blocking;
 };
 

@@ -75,6 +75,7 @@ void fields(auto& io, Is<LoadFigures> auto& load) {
   io.sparse("p50_ms", load.p50_ms);
   io.sparse("p99_ms", load.p99_ms);
   io.sparse("max_ms", load.max_ms);
+  io.sparse("first_byte_p50_ms", load.first_byte_p50_ms);
   io.sparse("late_p99_ms", load.late_p99_ms);
   io.sparse("wrk", load.wrk);
 }
@@ -97,6 +98,11 @@ void fields(auto& io, Is<Trial> auto& trial) {
   io.required("health_p99_ms", trial.health_p99_ms);
   io.required("load_p99_ms", trial.load_p99_ms);
   io.sparse("problem", trial.problem);
+}
+
+void fields(auto& io, Is<Memory> auto& memory) {
+  io.required("peak_mb", memory.peak_mb);
+  io.sparse("samples", memory.samples);
 }
 
 void fields(auto& io, Is<FirstRequest> auto& first) {
@@ -130,6 +136,7 @@ void fields(auto& io, Is<Run> auto& run) {
   io.sparse("liveness", run.liveness);
   io.sparse("safe_rate", run.safe_rate);
   io.sparse("curve", run.curve);
+  io.sparse("memory", run.memory);
   fields(io, run.blocking);
   figure_fields(io, run);
   io.optional("rounds", run.rounds);

@@ -24,6 +24,8 @@ inline std::string format_figure(double value) {
 
 inline std::string format_ms(double ms) { return format_figure(ms) + " ms"; }
 
+inline std::string format_mb(double megabytes) { return format_figure(megabytes) + " MB"; }
+
 inline std::string format_rate(double rate) {
   return rate < 100 ? fmt::format("{:.3g}", rate) : format_count(rate);
 }

@@ -93,6 +93,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .samples = run.health.samples,
       .percentiles = run.health.percentiles,
       .curve = run.curve,
+      .memory = run.memory.value_or(Memory{}),
       .p99_ms = run.health.p99_ms,
       .ok_per_s = run.load.ok_per_s,
   };

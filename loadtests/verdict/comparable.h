@@ -49,6 +49,7 @@ struct ComparableRun {
   std::vector<double> round_ends_ms;
   Percentiles percentiles;
   std::vector<Trial> curve;
+  Memory memory;
   double p99_ms = 0;
   double ok_per_s = 0;
 };

@@ -22,18 +22,49 @@ std::optional<std::string> doubt_about_demo(const Result& result) {
   return std::nullopt;
 }
 
-}  // namespace
-
-Verdict judge_demo(const Result& result, const DemoRuns& names) {
+// The verdict on a demo whose figures cannot be trusted, if these cannot.
+std::optional<Verdict> spoiled(const Result& result) {
   Verdict verdict{.notes = notes_on(result)};
   if (const auto outage = describe_outage(result)) {
     conclude(verdict, Outcome::fail, *outage);
-    return verdict;
-  }
-  if (const auto doubt = doubt_about_demo(result)) {
+  } else if (const auto doubt = doubt_about_demo(result)) {
     conclude(verdict, Outcome::unproven, *doubt + '.');
-    return verdict;
+  } else {
+    return std::nullopt;
   }
+  return verdict;
+}
+
+std::string peak_memory(const Result& result, std::string_view run) {
+  return format_mb(result.find(run)->memory.value_or(Memory{}).peak_mb);
+}
+
+}  // namespace
+
+Verdict judge_downloads(const Result& result, const DownloadRuns& names) {
+  if (const auto verdict = spoiled(result)) return *verdict;
+  const auto first_byte = [&](std::string_view way) {
+    return format_ms(result.find(way)->load.first_byte_p50_ms.value_or(0));
+  };
+  Verdict verdict{.notes = notes_on(result)};
+  conclude(
+      verdict, Outcome::measured,
+      fmt::format("With {}, the server's memory peaked at {} sending the reply {}, and at {} "
+                  "sending it {}. Idle, it has {}.",
+                  counted(result.find(names.paced)->load.connections, "slow reader"),
+                  peak_memory(result, names.whole), names.whole, peak_memory(result, names.paced),
+                  names.paced, peak_memory(result, kIdleRun)));
+  verdict.findings = {fmt::format(
+      "Writing pieces without waiting for the client ({}) took the first byte from {} to {}, and "
+      "memory peaked at {}.",
+      names.unpaced, first_byte(names.whole), first_byte(names.unpaced),
+      peak_memory(result, names.unpaced))};
+  return verdict;
+}
+
+Verdict judge_demo(const Result& result, const DemoRuns& names) {
+  if (const auto verdict = spoiled(result)) return *verdict;
+  Verdict verdict{.notes = notes_on(result)};
   const auto p99 = [&](std::string_view mode) { return result.find(mode)->health.p99_ms; };
   const auto ready = [&](std::string_view mode) { return result.find(mode)->ready.p50_ms; };
   conclude(
@@ -53,6 +84,13 @@ Verdict judge_demo(const Result& result, const DemoRuns& names) {
           format_ms(p99(names.pool)), format_ms(ready(names.pool)), format_ms(ready(names.worker)),
           names.worker),
   };
+  if (result.find(names.stream)) {
+    verdict.findings.push_back(
+        fmt::format("Parsing each body as it arrived ({}) made it {}, and memory peaked at {} "
+                    "against {} with {}.",
+                    names.stream, format_ms(p99(names.stream)), peak_memory(result, names.stream),
+                    peak_memory(result, names.worker), names.worker));
+  }
   return verdict;
 }
 

@@ -51,14 +51,55 @@ test('the demo measures every mode, prints one table, and writes a report that o
   assert.deepEqual([errors, requested], [[], [url]]);
 });
 
-test('--job json posts a real body', async (t) => {
+const peaksIn = (runs) => Object.fromEntries(runs.map(({name, memory}) => [name, memory.peak_mb]));
+
+test('--job json posts a real body, which only the stream does not hold', async (t) => {
   const out = scratchDirectory(t);
-  assert.equal(
-    (await looplab(['demo', '--job', 'json', '-c', '1', '-d', '1s', '--out', out])).status,
-    0,
-  );
-  const {settings} = JSON.parse(readFileSync(join(out, 'result.json'), 'utf8'));
+  const {status, stdout} = await looplab([
+    'demo',
+    '--job',
+    'json',
+    '-c',
+    '1',
+    '-d',
+    '1s',
+    '--out',
+    out,
+  ]);
+  assert.equal(status, 0);
+  assert.match(stdout, /peak\n.* MB\n[^]*\nstream /);
+  const {settings, runs} = JSON.parse(readFileSync(join(out, 'result.json'), 'utf8'));
   assert.match(settings['body size'], /^16\d{6} bytes$/);
+  const {idle, worker, stream} = peaksIn(runs);
+  assert.ok(worker > idle + 16 && stream < idle + 8, stdout);
+});
+
+test('--job download shows what slow readers cost each way, and charts it', async (t) => {
+  const out = scratchDirectory(t);
+  const {status, stdout} = await looplab([
+    'demo',
+    '--job',
+    'download',
+    '-c',
+    '3',
+    '-d',
+    '1s',
+    '--out',
+    out,
+  ]);
+  assert.equal(status, 0);
+  const {runs} = JSON.parse(readFileSync(join(out, 'result.json'), 'utf8'));
+  for (const {load} of runs.slice(1)) {
+    assert.deepEqual([load.ok, load.failed, load.ok_bytes], [3, 0, 3 * 2 ** 25]);
+    assert.ok(load.first_byte_p50_ms > 0 && load.p50_ms > 1000);
+  }
+  const {idle, whole, unpaced, paced} = peaksIn(runs);
+  assert.ok(whole > idle + 96 && unpaced > idle + 32 && paced < idle + 8, stdout);
+
+  const {page, errors} = await openPage(t, pathToFileURL(join(out, 'report.html')).href);
+  assert.match(await page.textContent('h1'), /^With 3 slow readers/);
+  assert.equal(await page.locator('#memory canvas').count(), 1);
+  assert.deepEqual(errors, []);
 });
 
 for (const signal of ['SIGINT', 'SIGKILL']) {
