@@ -7,9 +7,13 @@ include(GoogleTest)
 # One GoogleTest program. THREADS also selects it for the ThreadSanitizer run.
 function(looplab_unit_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "THREADS" "" "SOURCES;USES")
+  if(LOOPLAB_SANITIZE STREQUAL thread AND NOT tests_THREADS)
+    return()
+  endif()
   list(TRANSFORM tests_USES PREPEND looplab_)
   add_executable(${name}_tests ${tests_SOURCES})
   target_link_libraries(${name}_tests PRIVATE ${tests_USES} GTest::gmock GTest::gtest_main)
+  looplab_use_precompiled_headers(${name}_tests)
   if(tests_THREADS)
     set(label PROPERTIES LABELS threads)
   endif()
@@ -20,7 +24,8 @@ endfunction()
 # looplab_program_tests(file.test.js... [THREADS] [UNSANITIZED])
 #
 # Node test files that use the built program from outside, as its users do. UNSANITIZED leaves
-# them out of sanitizer builds, for those that measure the process or would add only waiting.
+# them out of sanitizer builds, for those that measure the process or would add only waiting. Those
+# also run alone when the others run side by side.
 function(looplab_program_tests)
   cmake_parse_arguments(PARSE_ARGV 0 tests "THREADS;UNSANITIZED" "" "")
   if(tests_UNSANITIZED AND LOOPLAB_SANITIZE)
@@ -33,6 +38,7 @@ function(looplab_program_tests)
     if(tests_THREADS)
       set_tests_properties(${name} PROPERTIES LABELS threads)
     endif()
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ${tests_UNSANITIZED})
   endforeach()
 endfunction()
 

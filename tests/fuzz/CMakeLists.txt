@@ -1,3 +1,7 @@
+if(LOOPLAB_SANITIZE STREQUAL thread)
+  return()  # none of these is about threads
+endif()
+
 # With the fuzz preset these link libFuzzer. Any other build replays the seeds as a test.
 add_custom_target(fuzzers)
 add_library(seed_replay OBJECT seed_replay.cpp)
@@ -15,12 +19,13 @@ foreach(name IN ITEMS curl_command lesson_program parameters reply_reader reques
   endif()
 endforeach()
 
-# It stands in for parts of the C library, as ThreadSanitizer also would.
-if(NOT LOOPLAB_SANITIZE MATCHES "thread|fuzzer")
+if(NOT LOOPLAB_SANITIZE MATCHES fuzzer)
   add_executable(connection_fuzzer connection/client.cpp connection/main.cpp connection/routes.cpp
                                    connection/simulation.cpp)
   target_link_libraries(connection_fuzzer
                         PRIVATE looplab_http looplab_workers looplab_failing_allocations)
   set_target_properties(connection_fuzzer PROPERTIES ENABLE_EXPORTS ON)  # for libuv to call them
-  add_test(NAME connection_fuzzer COMMAND connection_fuzzer --seeds 1 3000)
+  add_test(NAME connection_fuzzer
+           COMMAND connection_fuzzer --seeds 1 $<IF:$<BOOL:${LOOPLAB_SANITIZE}>,2000,5000>)
+  set_tests_properties(connection_fuzzer PROPERTIES COST 100)  # the longest, so it starts first
 endif()

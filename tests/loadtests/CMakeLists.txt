@@ -3,7 +3,7 @@ looplab_unit_tests(loadtests
                            rate_search_test.cpp reply_reader_test.cpp result_file_test.cpp
                            samples_test.cpp verdict_test.cpp
                    USES measure report)
-target_compile_definitions(loadtests_tests PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+add_compile_definitions(SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 looplab_program_tests(compare.test.js curl_oracle.test.js https.test.js kubelet.test.js run.test.js)
 looplab_program_tests(server_process.test.js THREADS)
 looplab_program_tests(demo.test.js not_fooled.test.js report_page.test.js traffic.test.js

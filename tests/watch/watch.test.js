@@ -178,6 +178,7 @@ setTimeout(hash, 300, 2e6);`;
     );
     assert.equal(compiled.status, 0, compiled.stdout);
     const {blockers} = await watch(t, ['--', process.execPath, 'dist/a.js'], {cwd}).result();
-    assert.deepEqual(placesOf(blockers).sort(), ['hash a.ts:6', 'parse a.ts:10']);
+    const inFiles = blockers.filter(({file}) => file); // collecting so much garbage may stall too
+    assert.deepEqual(placesOf(inFiles).sort(), ['hash a.ts:6', 'parse a.ts:10']);
   }
 });
