@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <memory>
 
@@ -33,16 +34,14 @@ struct Options {
 };
 
 constexpr std::size_t kDownloadSize = 32 * http::kMiB;
-constexpr std::size_t kMostSlowReaders = 32;  // who cost a GiB
+constexpr std::size_t kMostSlowReaders = 32;  // at 32 MiB each, they take the server to 1 GiB
 constexpr std::string_view kStream = "stream";
 
 // The query that makes a job take some tens of milliseconds.
 std::string query_for(const std::string& job) {
   if (job == "spin") return "?ms=50";
   if (job == "download") return fmt::format("?mb={}", kDownloadSize / http::kMiB);
-  if (job == "pbkdf2" || job == "json" || job == "file") return "";
-  throw std::runtime_error{
-      fmt::format("--job is '{}'; there are pbkdf2, json, file, spin, download", job)};
+  return "";
 }
 
 std::vector<std::string_view> runs_for(const Options& options) {
@@ -56,7 +55,7 @@ std::vector<std::string_view> runs_for(const Options& options) {
 
 // Each download takes a little longer than the run, so every reader makes just one.
 double read_rate_for(const Options& options) {
-  return options.is_download() ? kDownloadSize / (1.05 * to_seconds(options.duration)) : 0;
+  return options.is_download() ? kDownloadSize / to_seconds(options.duration + 200ms) : 0;
 }
 
 std::string json_document() {
@@ -158,14 +157,27 @@ Verdict verdict_on(const Result& result, const Options& options) {
                              name_of(run_pool), name_of(run_worker), kStream});
 }
 
+Options checked(Options options) {
+  constexpr std::string_view kJobs[] = {"pbkdf2", "json", "file", "spin", "download"};
+  if (std::ranges::count(kJobs, options.job) == 0) {
+    throw std::runtime_error{
+        fmt::format("--job is '{}'; there are {}", options.job, fmt::join(kJobs, ", "))};
+  }
+  if (!options.is_download()) return options;
+  if (options.connections > kMostSlowReaders) {
+    throw std::runtime_error{
+        fmt::format("-c may be at most {}, since each slow reader costs {} MiB", kMostSlowReaders,
+                    kDownloadSize / http::kMiB)};
+  }
+  // Readers who kept up with the server would not be slow.
+  options.duration =
+      std::max(options.duration, std::chrono::seconds{(options.connections + 3) / 4});
+  return options;
+}
+
 ExitStatus demo(const Options& options) {
   const std::filesystem::path result_path = std::filesystem::path{options.out} / "result.json";
   const std::filesystem::path report_path = std::filesystem::path{options.out} / "report.html";
-  query_for(options.job);  // refuses an unknown job before any directory is made
-  if (options.is_download() && options.connections > kMostSlowReaders) {
-    throw std::runtime_error{fmt::format(
-        "each slow reader costs the server 32 MiB, so -c may be at most {}", kMostSlowReaders)};
-  }
   check_can_write(result_path);
 
   defer_interrupts();
@@ -189,10 +201,11 @@ ExitStatus demo(const Options& options) {
 Action define_demo(Flags& flags) {
   const auto options = std::make_shared<Options>();
   flags.text("--job", options->job, "pbkdf2, json, file, spin or download");
-  flags.number("-c,--connections", options->connections, {1, 10'000}, "Requests kept in flight");
-  flags.whole_seconds("-d,--duration", options->duration, "How long each mode is loaded");
+  flags.number("-c,--connections", options->connections, {1, 10'000},
+               "Requests in flight, or slow readers");
+  flags.whole_seconds("-d,--duration", options->duration, "How long each run lasts");
   flags.text("--out", options->out, "Directory for result.json and report.html");
-  return [options] { return demo(*options); };
+  return [options] { return demo(checked(*options)); };
 }
 
 }  // namespace looplab::cli

@@ -12,6 +12,7 @@
 #include "common/time_slice.h"
 #include "handlers/routes.h"
 #include "server/http/server.h"
+#include "server/http/stream.h"
 #include "server/loop/shared_pool.h"
 #include "workers/jobs/file.h"
 
@@ -54,9 +55,10 @@ void tune_process() {
   ask_to_be_woken_promptly();
   // libuv 1.45 to 1.48 would send file I/O through io_uring, and hide what a full pool does to it.
   setenv("UV_USE_IO_URING", "0", /*overwrite=*/0);
-  // Give each block of a body a mapping of its own. Left to adapt, glibc would move them to its
-  // heap, and later release hundreds of megabytes inside one unlucky free.
-  mallopt(M_MMAP_THRESHOLD, http::BodyStore::kBlockSize / 2);
+  // Give each block of a body, and each piece of a reply, a mapping of its own. Left to adapt,
+  // glibc would move them to its heap, and keep hundreds of megabytes or release them in one
+  // unlucky free.
+  mallopt(M_MMAP_THRESHOLD, http::Stream::kPieceSize);
 }
 
 http::Server listen(Loop& loop, const http::Router& router, const Address& address,
@@ -94,7 +96,7 @@ void serve(const ServeOptions& options) {
   if (!options.without_monitor) {
     add_monitor_routes(router, monitor, [&server] {
       return monitor::ServerGauges{server.connection_count(), server.body_bytes_held(),
-                                   server.reply_bytes_held()};
+                                   server.reply_bytes_held(), server.reply_bytes_reserved()};
     });
     add_dashboard_routes(router, options.max_waiting);
     monitor.watch(options.stall_threshold);

@@ -39,7 +39,7 @@ Action define_serve(Flags& flags) {
   flags.size(named(limits.max_bodies, "--max-bodies"), limits.max_bodies.value,
              "All bodies held at once");
   flags.size(named(limits.max_unsent, "--max-unsent"), limits.max_unsent.value,
-             "All replies that clients have not taken");
+             "Downloads held whole; also, other unsent replies");
   flags.number("--max-json-depth", options->max_json_depth, {1, 4096}, "Deepest JSON nesting");
   flags.number(named(limits.max_connections, "--max-connections"), limits.max_connections.value,
                {2, 1'000'000}, "Open connections");

@@ -10,7 +10,7 @@
 namespace looplab {
 
 void ask_to_be_woken_promptly() {
-  if (sched_getscheduler(0) != SCHED_OTHER) return;  // the user chose it, or this was called before
+  if (sched_getscheduler(0) != SCHED_OTHER) return;  // leave a policy that was set on purpose
   constexpr std::uint64_t kNotForChildren = 1;       // SCHED_FLAG_RESET_ON_FORK
   const struct {  // sched_attr, which glibc declares only from 2.41
     std::uint32_t size = 48, policy = SCHED_OTHER;

@@ -1,14 +1,12 @@
 #include "handlers/file_reader.h"
 
-#include "server/http/error.h"
-#include "server/http/limits.h"
+#include "server/http/stream.h"
 #include "server/loop/shared_pool.h"
 
 namespace looplab {
 
 Task<std::string> FileReader::read() {
-  constexpr std::size_t kPieceSize = 64 * http::kKiB;
-  std::string piece(std::min(kPieceSize, size_ - position_), '\0');
+  std::string piece(std::min(http::Stream::kPieceSize, size_ - position_), '\0');
   const Callback fill = [&] { piece.resize(file_.read_at(position_ % file_.size(), piece)); };
   co_await run_in_shared_pool(Loop::current(), fill, stop_);
   if (stop_.stop_requested()) throw http::Error{503, "the server shut down before this read ended"};

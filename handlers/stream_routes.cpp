@@ -28,7 +28,6 @@ http::Reply download_head() { return {.content_type = "application/octet-stream"
 
 // Like readFile and then end: the client waits for all of it, and the server holds all of it.
 Task<> send_whole(FileReader& file, Stream& stream) {
-  stream.reserve(file.size());
   std::string whole;
   whole.reserve(file.size());
   while (file.has_more()) {
@@ -41,7 +40,6 @@ Task<> send_whole(FileReader& file, Stream& stream) {
 
 // Like ignoring what write returns: it starts at once, but what the client has not taken piles up.
 Task<> send_unpaced(FileReader& file, Stream& stream) {
-  stream.reserve(file.size());
   stream.write_head(download_head(), file.size());
   while (file.has_more()) {
     std::string piece = co_await file.read();
@@ -62,20 +60,21 @@ Task<> send_paced(FileReader& file, Stream& stream) {
 struct Download {
   std::string_view name;
   Task<> (*send)(FileReader&, Stream&);
-  std::int64_t most_mebibytes;
+  bool may_hold_all;
 };
 
 constexpr Download kDownloads[] = {
-    {kDownloadNames.whole, send_whole, 1024},
-    {kDownloadNames.unpaced, send_unpaced, 1024},
-    {kDownloadNames.paced, send_paced, 16'384},
+    {kDownloadNames.whole, send_whole, true},
+    {kDownloadNames.unpaced, send_unpaced, true},
+    {kDownloadNames.paced, send_paced, false},
 };
 
 Task<> download(const Download& way, const ScratchFile& source, const http::Request& request,
                 Stream& stream) {
   const std::int64_t mebibytes =
-      Parameters{"mb"}.add_form(request.query()).integer("mb", 32, 1, way.most_mebibytes);
+      Parameters{"mb"}.add_form(request.query()).integer("mb", 32, 1, 16'384);
   FileReader file{source, mebibytes * http::kMiB, stream.stop_token()};
+  if (way.may_hold_all) stream.reserve(file.size());
   if (request.method == "HEAD") co_return stream.write_head(download_head(), file.size());
   co_await way.send(file, stream);
 }

@@ -90,6 +90,7 @@ std::string verdicts_json(const Playback& playback) {
     }
   }
   std::vector<std::string> guesses;
+  guesses.reserve(by_guess.size());
   for (const auto& [guess, json] : by_guess) guesses.push_back(json);
   return fmt::format(R"({{"runs": {}, "guesses": {}}})", one_per_line(runs), one_per_line(guesses));
 }

@@ -42,7 +42,7 @@ local function keep_writes_short()
       or ffi.errno() ~= EBADF do
     descriptor = descriptor + 1
   end
-  return 0
+  return 0 -- the milliseconds for wrk to wait
 end
 
 function init(args)
@@ -51,7 +51,9 @@ function init(args)
     local file = assert(io.open(args[2], "rb"))
     wrk.body = file:read("*a")
     file:close()
-    if #wrk.body > 1e6 then delay = keep_writes_short end -- which wrk calls before each request
+    -- Over a real network a small buffer would limit the load. wrk calls `delay` before each request.
+    local is_loopback = wrk.host:match("^127%.") or wrk.host == "localhost"
+    if is_loopback and #wrk.body > 1e6 then delay = keep_writes_short end
   end
   if args[3] then ffi.C.usleep(math.max(0, 1e6 * (tonumber(args[3]) - now()))) end
   last_reply_at = now()

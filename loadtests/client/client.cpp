@@ -109,7 +109,8 @@ void Client::read_replies(std::string_view bytes) {
       exchanges_.front()->reply.began = loop_.now();
       reader_.emplace(exchanges_.front()->message, exchanges_.front()->reply);
     }
-    reader_->read(bytes) ? finish_reply() : keep_to_read_rate();
+    if (!reader_->read(bytes)) return keep_to_read_rate();
+    finish_reply();
   }
 }
 
@@ -130,7 +131,7 @@ void Client::finish_reply() {
   Exchange& exchange = *exchanges_.front();
   exchange.reply.status = reader_->status();
   // The kernel's date is by the wall clock, which may have been set meanwhile.
-  exchange.reply.ended = arrival_ > exchange.asked ? *arrival_ : Clock::now();
+  exchange.reply.ended = arrival_ && *arrival_ > exchange.asked ? *arrival_ : Clock::now();
   exchange.done.resolve();
   // A reply that comes before the whole request has gone leaves the connection unusable.
   const bool is_reusable = reader_->keeps_alive() && exchange.unsent.empty();

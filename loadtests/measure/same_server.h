@@ -7,7 +7,7 @@
 
 namespace looplab::loadtests {
 
-// The directories in /proc of those that this user may look into.
+// As their directories in /proc. Other users' processes are left out.
 std::set<std::filesystem::path> processes_listening_on(std::uint16_t port);
 
 // Whether there is evidence that two servers answer these: they are at different addresses, or on

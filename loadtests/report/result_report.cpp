@@ -153,7 +153,10 @@ Report download_report(const Result& result) {
                           percentile_cell(run.health, 99), format_count(run.load.ok),
                           format_count(run.load.failed), format_count(run.failed_probes())});
   }
-  return report_with(result, table);
+  Report report = report_with(result, table);
+  // The readers' pace is the demo's own choice.
+  std::erase_if(report.sections, [](const Section& each) { return each.chart == "throughput"; });
+  return report;
 }
 
 Report watch_report(const Result& result) {

@@ -22,7 +22,7 @@ std::optional<std::string> doubt_about_demo(const Result& result) {
   return std::nullopt;
 }
 
-// The verdict on a demo whose figures cannot be trusted, if these cannot.
+// A verdict that says why the figures cannot be trusted, or none if they can.
 std::optional<Verdict> spoiled(const Result& result) {
   Verdict verdict{.notes = notes_on(result)};
   if (const auto outage = describe_outage(result)) {
@@ -54,11 +54,12 @@ Verdict judge_downloads(const Result& result, const DownloadRuns& names) {
                   counted(result.find(names.paced)->load.connections, "slow reader"),
                   peak_memory(result, names.whole), names.whole, peak_memory(result, names.paced),
                   names.paced, peak_memory(result, kIdleRun)));
-  verdict.findings = {fmt::format(
-      "Writing pieces without waiting for the client ({}) took the first byte from {} to {}, and "
-      "memory peaked at {}.",
-      names.unpaced, first_byte(names.whole), first_byte(names.unpaced),
-      peak_memory(result, names.unpaced))};
+  verdict.findings = {
+      fmt::format("Writing pieces without waiting for the client ({}) changed the wait for the "
+                  "first byte from {} to {}, and "
+                  "memory peaked at {}.",
+                  names.unpaced, first_byte(names.whole), first_byte(names.unpaced),
+                  peak_memory(result, names.unpaced))};
   return verdict;
 }
 

@@ -235,12 +235,13 @@ void Connection::finish_handler(const Reply& reply, ReplyFraming framing) {
     stop_ = std::stop_source{std::nostopstate};
     if (stream_ && stream_->has_written_head()) {
       // Only a close can tell the client that a reply has been cut short.
-      move_to(stream_->framing_.keep_alive && stream_->bytes_owed_ == 0U ? idle : finishing);
+      move_to(stream_->framing_.keep_alive && *stream_->bytes_owed_ == 0 ? idle : finishing);
     } else {
       send(reply, framing);
     }
     if (std::exchange(stream_, nullptr) != nullptr) end_request();
-    backlog_.empty() ? backlog_.shrink_to_fit() : yield();
+    if (!backlog_.empty()) return yield();
+    backlog_.shrink_to_fit();
   });
 }
 
@@ -308,7 +309,8 @@ void Connection::check_reader_progress() {
 }
 
 std::size_t Connection::unreserved_bytes() const {
-  return unsent_bytes() - std::min(unsent_bytes(), stream_ ? stream_->reserved_ : 0);
+  const std::size_t promised = stream_ ? std::max(stream_->reserved_, Stream::kPieceSize) : 0;
+  return unsent_bytes() - std::min(unsent_bytes(), promised);
 }
 
 bool Connection::is_client_slow() const {

@@ -10,7 +10,7 @@
 namespace looplab::http {
 namespace {
 
-// An idle connection keeps buffers up to this size for its next request.
+// Buffers up to this size are kept for the next request.
 constexpr std::size_t kKeptCapacity = 256;
 
 // llhttp refuses a tab after a Content-Length or "chunked", where HTTP allows one. So each tab in
@@ -153,13 +153,13 @@ RequestReader::Event RequestReader::parse(std::string_view& input) {
     const char* fix = status == HPE_INVALID_URL ? "; percent-encode the URL" : "";
     throw Error{400, fmt::format("malformed HTTP: {}{}", llhttp_get_error_reason(&parser_), fix)};
   }
-  llhttp_resume(&parser_);
   if (body_size_ > had_body) check_body_size(body_size_);
 
   if (message_complete_) {
     if (trailers_) check_trailers(*trailers_);
     return Event::complete;
   }
+  llhttp_resume(&parser_);
   return status == HPE_PAUSED ? Event::head : Event::need_more;
 }
 
@@ -174,7 +174,9 @@ RequestReader::Event RequestReader::refuse_unknown_method(std::string_view& inpu
   throw Error{501, "this server does not know that method; send one such as GET, in capitals"};
 }
 
+// Nothing of one request may stay, since the next may be another client's.
 void RequestReader::next() noexcept {
+  llhttp_reset(&parser_);
   request_.target.clear();
   request_.headers.clear();
   request_.body.clear();

@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view kPlaceholder = "{name}";
 
 inline bool matches(std::string_view pattern, std::string_view path) {
-  if (pattern.back() != kPlaceholder.back()) return path == pattern;
+  if (!pattern.ends_with('}')) return path == pattern;  // a brace is legal in no real path
   pattern.remove_suffix(kPlaceholder.size());
   return path.starts_with(pattern) && path.find('/', pattern.size()) == std::string_view::npos;
 }

@@ -22,6 +22,7 @@ class Server {
   std::size_t connection_count() const { return state_.connections.open_count(); }
   std::size_t body_bytes_held() const { return state_.bodies.bytes_held(); }
   std::size_t reply_bytes_held() const { return state_.connections.unsent_bytes(); }
+  std::size_t reply_bytes_reserved() const { return state_.reserved_bytes; }
 
   // Once this is set no handler starts. A signal handler may set it, ahead of `shut_down`.
   std::atomic<bool>& shutting_down() { return state_.shutting_down; }

@@ -27,7 +27,8 @@ Task<Reply> Stream::run(const Route& route, const Request& request) {
   co_await route.reply_streaming(request, *this);
   if (bytes_owed_.value_or(0) > 0)
     throw std::logic_error{"the reply is shorter than its head says"};
-  if (has_written_head()) co_await wait_for(Awaited::drain);  // what it holds is still reserved
+  // The reservation ends with this stream, so the stream lasts until the bytes have gone.
+  if (has_written_head()) co_await wait_for(Awaited::drain);
   co_return std::move(reply_);
 }
 
@@ -75,8 +76,9 @@ void Stream::write_head(const Reply& head, std::uint64_t length) {
 
 void Stream::write(std::string piece) {
   Connection& client = connection();
+  if (!has_written_head()) throw std::logic_error{"a reply starts with its head"};
   if (framing_.head_only) return;
-  if (piece.size() > bytes_owed_) throw std::logic_error{"the reply is longer than its head says"};
+  if (piece.size() > *bytes_owed_) throw std::logic_error{"the reply is longer than its head says"};
   *bytes_owed_ -= piece.size();
   client.act([&] { client.socket_.write_without_copy(std::move(piece)); });
 }

@@ -23,6 +23,8 @@ class Connection;
 // the client has left or timed out, or the server is closing: let that end the handler.
 class Stream {
  public:
+  static constexpr std::size_t kPieceSize = 64 * kKiB;  // of a reply: there is always room for one
+
   Stream(ServerState& server, Connection& connection, ReplyFraming framing,
          std::stop_token stop) noexcept;
   ~Stream() { server_.reserved_bytes -= reserved_; }
@@ -39,7 +41,7 @@ class Stream {
   void write(std::string piece);  // never waits, and holds whatever the client is not ready for
   Task<> drain();
 
-  // Before holding more than a piece of the reply: refuses the request if there is no room.
+  // Before holding more than one piece of the reply: refuses the request if there is no room.
   void reserve(std::size_t bytes);
 
   const std::stop_token& stop_token() const { return stop_; }

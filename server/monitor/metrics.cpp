@@ -83,6 +83,8 @@ std::string Metrics::to_prometheus(ServerGauges gauges) const {
   out.sample(gauges.body_bytes);
   out.family("reply_bytes", "gauge", "Bytes of replies held now, until their clients take them.");
   out.sample(gauges.reply_bytes);
+  out.family("reply_reserved_bytes", "gauge", "Room set aside for replies that may be held whole.");
+  out.sample(gauges.reserved_bytes);
   out.family("resident_memory_bytes", "gauge", "The process's resident memory.");
   std::size_t resident = 0;
   if (uv_resident_set_memory(&resident) == 0) out.sample(resident);

@@ -34,6 +34,7 @@ struct ServerGauges {
   std::size_t connections = 0;
   std::size_t body_bytes = 0;
   std::size_t reply_bytes = 0;
+  std::size_t reserved_bytes = 0;
 };
 
 // Totals since the start. Scraping changes none of them, and counting never allocates, so they

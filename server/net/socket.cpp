@@ -12,6 +12,7 @@ namespace looplab {
 struct Socket::Write {
   uv_write_t request;  // first, so that the callback can find the bytes
   std::string bytes;
+  std::shared_ptr<RequestContext> context;  // which pays for freeing them
 };
 
 Socket::Cork::~Cork() {
@@ -127,7 +128,8 @@ void Socket::send(std::string_view bytes, std::string* owner) noexcept {
   const std::size_t sent = std::max<ssize_t>(result, 0);
   if (sent == bytes.size()) return;
   try {
-    owner ? queue_write(std::move(*owner), sent) : queue_write(std::string{bytes.substr(sent)}, 0);
+    if (owner) return queue_write(std::move(*owner), sent);
+    queue_write(std::string{bytes.substr(sent)}, 0);
   } catch (const std::exception&) {
     loop_.set_immediate(write_failure_, [this] { owner_.on_error(UV_ENOMEM); });
   }
@@ -135,12 +137,16 @@ void Socket::send(std::string_view bytes, std::string* owner) noexcept {
 
 void Socket::queue_write(std::string bytes, std::size_t already_sent) {
   const auto on_write = [](uv_write_t* request, int status) {
-    const std::unique_ptr<Write> write{reinterpret_cast<Write*>(request)};
+    std::unique_ptr<Write> write{reinterpret_cast<Write*>(request)};
     auto* self = owner_of<Socket>(request->handle);
-    if (self) self->on_written(write->bytes.size(), status);
+    Loop::current().enter(Phase::pending, write->context, [&] {
+      const std::size_t count = std::exchange(write, nullptr)->bytes.size();
+      if (self) self->on_written(count, status);
+    });
   };
   auto write = std::make_unique<Write>();
   write->bytes = std::move(bytes);
+  write->context = loop_.context();
   const uv_buf_t buffer{write->bytes.data() + already_sent, write->bytes.size() - already_sent};
   check_uv(uv_write(&write->request, tcp_.stream(), &buffer, 1, on_write), "cannot write");
   bytes_held_ += write.release()->bytes.size();
@@ -148,13 +154,11 @@ void Socket::queue_write(std::string bytes, std::size_t already_sent) {
 
 void Socket::on_written(std::size_t count, int status) {
   bytes_held_ -= count;
-  loop_.enter(Phase::pending, nullptr, [&] {
-    if (status < 0) {
-      owner_.on_error(status);
-    } else if (!congested()) {
-      owner_.on_drained();
-    }
-  });
+  if (status < 0) {
+    owner_.on_error(status);
+  } else if (!congested()) {
+    owner_.on_drained();
+  }
 }
 
 void Socket::keep_little_in_kernel() {

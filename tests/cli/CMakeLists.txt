@@ -1,1 +1,1 @@
-looplab_program_tests(streams.test.js THREADS)
+looplab_program_tests(standard_streams.test.js THREADS)

@@ -67,6 +67,17 @@ test('a stalled reader of paced holds one piece, and one of the others holds the
     assert.equal((await ask(server, '/download/whole?mb=1')).status, 200);
   }));
 
+test('readers of paced are not closed on for the one piece that each holds', (t) =>
+  withServer(t, ['--max-unsent', '100KiB'], async (server) => {
+    const readers = [];
+    while (readers.length < 4) readers.push(await stalledReader(server, '/download/paced'));
+    await untilMetrics(server, (now) => now.reply_bytes === 4 * 65536);
+    await sleep(300); // past a sweep
+    assert.equal((await metrics(server)).connections, 5);
+    assert.equal((await ask(server, '/download/whole', {method: 'HEAD'})).status, 400);
+    readers.forEach((client) => client.close());
+  }));
+
 test('a streamed body is not held, and only --max-stream bounds it', (t) =>
   withServer(
     t,

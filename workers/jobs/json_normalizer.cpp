@@ -5,7 +5,7 @@
 namespace looplab {
 
 void JsonNormalizer::normalize(std::span<char> bytes) {
-  JsonNormalizer local = *this;  // stays in registers, where a member might be what `byte` is
+  JsonNormalizer local = *this;  // can stay in registers, since no char& can alias it
   for (char& byte : bytes) local.take(byte);
   *this = local;
 }

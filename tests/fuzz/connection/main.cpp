@@ -136,7 +136,7 @@ class Scenario {
   void check_that_nothing_is_held() const {
     require(server_.connection_count() == 0, "no connection is left");
     require(server_.body_bytes_held() == 0, "no body is held");
-    require(server_.reply_bytes_held() == 0, "no reply is held");
+    require(server_.reply_bytes_held() + server_.reply_bytes_reserved() == 0, "no reply is held");
     require(routes_.handlers.count() == 0, "every handler has ended");
   }
 

@@ -38,8 +38,8 @@ std::string framed_body(Random& random, std::size_t size) {
   const std::string body(size, 'b');
   const char* expect = random.one_in(4) ? "Expect: 100-continue\r\n" : "";
   if (random.one_in(2)) return fmt::format("{}Content-Length: {}\r\n\r\n{}", expect, size, body);
-  return fmt::format("{}Transfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n0\r\nSum: 1\r\n\r\n",
-                     expect, size, body);
+  return fmt::format("{}Transfer-Encoding: chunked\r\n\r\n{:x}\r\n{}\r\n0\r\n{}\r\n\r\n", expect,
+                     size, body, random.pick({"Sum: 1", "Connection: close"}));
 }
 
 }  // namespace

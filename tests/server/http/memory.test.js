@@ -83,3 +83,17 @@ test('the scratch file has no name that a kill could leave behind', async (t) =>
   assert.equal((await ask(server, '/file/sync?kb=1')).status, 200);
   assert.deepEqual(readdirSync(directory), []);
 });
+
+test('the memory of a download that was held goes back when its reader leaves', (t) =>
+  withServer(t, [], async (server) => {
+    const resident = async () => (await metrics(server)).resident_memory_bytes;
+    const before = await resident();
+    for (const way of ['whole', 'unpaced']) {
+      const client = await Client.open(server);
+      client.socket.pause();
+      client.send(request(`/download/${way}?mb=64`));
+      await until(async () => (await resident()) > before + 50e6);
+      client.close();
+      await until(async () => (await resident()) < before + 5e6);
+    }
+  }));

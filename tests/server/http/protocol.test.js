@@ -63,6 +63,22 @@ test('a client that half-closes gets every reply that costs no job', (t) =>
     }
   }));
 
+test("one client's trailer changes nothing for the next request, on any connection", (t) =>
+  withServer(t, [], async (server) => {
+    const [client, other] = [await Client.open(server), await Client.open(server)];
+    for (const next of [other, client]) {
+      client.send(
+        request('/json/sync', {method: 'POST', headers: {'Transfer-Encoding': 'chunked'}}),
+      );
+      assert.equal(
+        (await client.send('1\r\n7\r\n0\r\nConnection: close\r\n\r\n').reply()).status,
+        200,
+      );
+      assert.equal((await next.ask('/health')).status, 200);
+    }
+    for (const each of [client, other]) each.close();
+  }));
+
 test('an overlong URL, an unknown method and an unknown coding each get their own status', (t) =>
   withServer(t, [], async (server) => {
     for (const [target, options, status, cause] of [
