@@ -9,7 +9,6 @@
 #include "common/descriptors.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "common/time_slice.h"
 #include "handlers/routes.h"
 #include "server/http/server.h"
 #include "server/http/stream.h"
@@ -51,8 +50,6 @@ void announce(const Address& address, const ServeOptions& options, std::size_t m
 }
 
 void tune_process() {
-  // So that the loop need not wait for a busy worker to use up its time slice.
-  ask_to_be_woken_promptly();
   // libuv 1.45 to 1.48 would send file I/O through io_uring, and hide what a full pool does to it.
   setenv("UV_USE_IO_URING", "0", /*overwrite=*/0);
   // Give each block of a body, and each piece of a reply, a mapping of its own. Left to adapt,

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "common/descriptors.h"
-#include "common/time_slice.h"
 #include "loadtests/load/wait_until.h"
 #include "loadtests/measure/fresh_probe.h"
 #include "loadtests/measure/probe.h"
+#include "loadtests/measure/time_slice.h"
 #include "loadtests/results/samples.h"
 #include "server/loop/run_to_end.h"
 

@@ -1,4 +1,4 @@
-#include "common/time_slice.h"
+#include "loadtests/measure/time_slice.h"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace looplab {
+namespace looplab::loadtests {
 
 void ask_to_be_woken_promptly() {
   if (sched_getscheduler(0) != SCHED_OTHER) return;  // leave a policy that was set on purpose
@@ -21,4 +21,4 @@ void ask_to_be_woken_promptly() {
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-}  // namespace looplab
+}  // namespace looplab::loadtests
