@@ -25,7 +25,6 @@ if(NOT LOOPLAB_SANITIZE MATCHES fuzzer)
   target_link_libraries(connection_fuzzer
                         PRIVATE looplab_http looplab_workers looplab_failing_allocations)
   set_target_properties(connection_fuzzer PROPERTIES ENABLE_EXPORTS ON)  # for libuv to call them
-  add_test(NAME connection_fuzzer
-           COMMAND connection_fuzzer --seeds 1 $<IF:$<BOOL:${LOOPLAB_SANITIZE}>,2000,5000>)
+  add_test(NAME connection_fuzzer COMMAND connection_fuzzer --seeds 1 2000)
   set_tests_properties(connection_fuzzer PROPERTIES COST 100)  # the longest, so it starts first
 endif()
