@@ -25,6 +25,10 @@ if(NOT LOOPLAB_SANITIZE MATCHES fuzzer)
   target_link_libraries(connection_fuzzer
                         PRIVATE looplab_http looplab_workers looplab_failing_allocations)
   set_target_properties(connection_fuzzer PROPERTIES ENABLE_EXPORTS ON)  # for libuv to call them
-  add_test(NAME connection_fuzzer COMMAND connection_fuzzer --seeds 1 2000)
+  set(seeds 1 4000)
+  if(LOOPLAB_SANITIZE)
+    set(seeds 4001 5000)  # each takes ten times as long
+  endif()
+  add_test(NAME connection_fuzzer COMMAND connection_fuzzer --seeds ${seeds})
   set_tests_properties(connection_fuzzer PROPERTIES COST 100)  # the longest, so it starts first
 endif()
