@@ -32,6 +32,8 @@ std::string json_string(std::string_view text) {
   return boost::json::serialize(boost::json::string_view{text});
 }
 
+std::string json_for_script(std::string_view json) { return replace_all(json, "<", "\\u003c"); }
+
 bool is_utf8(std::string_view text) {
   boost::system::error_code error;
   boost::json::parse(json_string(text), error);

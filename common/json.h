@@ -22,6 +22,9 @@ boost::json::value parse_json(std::string_view text);
 
 std::string json_string(std::string_view text);
 
+// The same JSON, safe inside a script element, where only "<" can end the data early.
+std::string json_for_script(std::string_view json);
+
 // Only such text makes a valid JSON string.
 bool is_utf8(std::string_view text);
 

@@ -46,8 +46,7 @@ std::string handout(const lessons::Lesson& lesson, const lessons::Playback& play
       fmt::runtime(content_of("handout.html")), fmt::arg("card", content_of("lesson_card.html")),
       fmt::arg("css", bundle({"page.css", "lesson_card.css"})),
       fmt::arg("script", bundle({"page.js", "guess_box.js", "lesson_card.js", "handout.js"})),
-      // Within a script element, only "<" can end the data early.
-      fmt::arg("data", replace_all(data, "<", "\\u003c")));
+      fmt::arg("data", json_for_script(data)));
 }
 
 }  // namespace looplab::dashboard

@@ -20,8 +20,9 @@ http::Reply reply_to(const Job& job, const JobReport& report) {
 
 // A browser opens only six connections to a host: too few to fill the pool and watch it as well.
 std::size_t copies_asked_for(const http::Request& request) {
-  if (request.headers.count("job-copies") == 0) return 1;
-  const auto copies = parse_integer(request.headers.get("job-copies"), 1, kMaxCopies);
+  const auto [value, count] = request.headers.find("job-copies");
+  if (count == 0) return 1;
+  const auto copies = parse_integer(value, 1, kMaxCopies);
   if (copies) return *copies;
   throw http::Error{400, fmt::format("Job-Copies must be a number from 1 to {}", kMaxCopies)};
 }

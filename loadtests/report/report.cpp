@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/json.h"
 #include "common/text.h"
 #include "embedded/chart_js.h"
 #include "embedded/charts_js.h"
@@ -92,9 +93,8 @@ std::string Report::to_html() const {
       fmt::runtime(kPage), fmt::arg("title", html_escaped(title)),
       fmt::arg("css", embedded::report_css()), fmt::arg("tone", kToneNames[static_cast<int>(tone)]),
       fmt::arg("headline", html_escaped(headline)), fmt::arg("body", body),
-      // Within a script element, only "<" can end the data early.
-      fmt::arg("data", replace_all(chart_data, "<", "\\u003c")),
-      fmt::arg("chart_js", embedded::chart_js()), fmt::arg("charts_js", embedded::charts_js()));
+      fmt::arg("data", json_for_script(chart_data)), fmt::arg("chart_js", embedded::chart_js()),
+      fmt::arg("charts_js", embedded::charts_js()));
 }
 
 }  // namespace looplab::loadtests
