@@ -33,6 +33,23 @@ Percentiles percentile_curve(std::span<const double> sorted) {
   return curve;
 }
 
+double sent_at_ms(const Sample& sample) { return sample.at_ms + sample.late_ms; }
+
+std::vector<double> answer_times_ms(std::span<const Sample> samples) {
+  std::vector<double> times;
+  for (const Sample& sample : samples) times.push_back(sample.at_ms + sample.latency_ms);
+  std::ranges::sort(times);
+  return times;
+}
+
+// The most of these sorted times that lie within `window` of each other.
+std::size_t largest_burst(const std::vector<double>& times, double window) {
+  std::ptrdiff_t largest = 0;
+  for (auto first = times.begin(); first != times.end(); ++first)
+    largest = std::max(largest, std::upper_bound(first, times.end(), *first + window) - first);
+  return largest;
+}
+
 void keep_worst_of_each(std::vector<Sample>& samples, std::size_t stretch) {
   std::vector<Sample> kept;
   for (std::span<const Sample> rest = samples; !rest.empty();) {
@@ -71,26 +88,21 @@ ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connect
 }
 
 std::vector<Stall> find_stalls(std::span<const Sample> samples) {
-  std::vector<double> sent;
-  std::vector<double> answered;
-  for (const Sample& sample : samples) {
-    sent.push_back(sample.at_ms + sample.late_ms);
-    answered.push_back(sample.at_ms + sample.latency_ms);
-  }
-  std::ranges::sort(sent);
-  std::ranges::sort(answered);
-  const auto count_between = [](const std::vector<double>& times, double from, double to) {
-    return std::ranges::upper_bound(times, to) - std::ranges::lower_bound(times, from);
-  };
+  std::vector<Sample> by_sending{samples.begin(), samples.end()};
+  std::ranges::sort(by_sending, {}, sent_at_ms);
+  const std::vector<double> answers_ms = answer_times_ms(samples);
 
   std::vector<Stall> stalls;
-  for (std::size_t i = 0; i < answered.size(); ++i) {
+  for (std::size_t i = 0; i < answers_ms.size(); ++i) {
     // With i answers in, a probe has been waiting ever since one more than that was sent.
-    const double began = std::max(sent[i], i == 0 ? 0 : answered[i - 1]);
-    const double length = answered[i] - began;
+    const double began = std::max(sent_at_ms(by_sending[i]), i == 0 ? 0 : answers_ms[i - 1]);
+    const double length = answers_ms[i] - began;
     if (length < kShortestStallMs) continue;
-    const auto together = count_between(answered, answered[i], answered[i] + length / 10);
-    if (3 * together >= count_between(sent, began, answered[i])) {
+    // What piled up is answered in a burst, though a loop may first block on something else.
+    const std::span<const Sample> piled_up{
+        std::ranges::lower_bound(by_sending, began, {}, sent_at_ms),
+        std::ranges::upper_bound(by_sending, answers_ms[i], {}, sent_at_ms)};
+    if (3 * largest_burst(answer_times_ms(piled_up), length / 10) >= piled_up.size()) {
       stalls.push_back({std::round(began), std::round(length)});
     }
   }

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "tests/loadtests/made_up.h"
@@ -39,6 +41,18 @@ TEST(Stalls, AreFoundWithTheirTimesAndLengths) {
   ASSERT_EQ(stalls.size(), 2U);
   EXPECT_EQ(stalls[0].at_ms, 500);
   EXPECT_EQ(stalls[1].length_ms, 1201);
+}
+
+TEST(Stalls, AreFoundWhenALoopAnswersWhatItReadATurnAgo) {
+  const std::vector<double> turn_ends_ms{400, 500, 1200, 1400, 2000, 2400};
+  std::vector<Sample> samples{{0, 400, 0, 200}};
+  for (int i = 1; i < 200; ++i) {
+    const auto read = std::ranges::upper_bound(turn_ends_ms, 10.0 * i);
+    samples.push_back({10.0 * i, *(read + 1) - 10.0 * i, 0, 200});
+  }
+  std::vector<double> ends_ms;
+  for (const Stall& stall : find_stalls(samples)) ends_ms.push_back(stall.at_ms + stall.length_ms);
+  EXPECT_EQ(ends_ms, turn_ends_ms);
 }
 
 TEST(Stalls, AreNotFoundInACheckThatIsMerelySlow) {
