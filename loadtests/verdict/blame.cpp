@@ -36,6 +36,7 @@ struct Dose {
   double stalls = 0;
   double stalled_ms = 0;
   double p50_ms = 0;
+  double p99_ms = 0;
   double unstalled_p99_ms = 0;  // unless stalls account for it
   double errors = 0;            // answers with a failing status
 };
@@ -43,6 +44,7 @@ struct Dose {
 Dose dose_of(const Figures& round, double threshold_ms) {
   Dose dose{.is_harmed = is_harmed(round, threshold_ms),
             .p50_ms = round.health.p50_ms,
+            .p99_ms = round.health.p99_ms,
             .unstalled_p99_ms = rests_on_stalls(round) ? 0 : round.health.p99_ms};
   for (const Stall& stall : round.health.stalls) {
     if (!is_harmful(stall, threshold_ms)) continue;
@@ -127,14 +129,15 @@ bool follows_load(const std::vector<Dose>& loaded, const std::vector<Dose>& rest
                   bool lone_stalls_count) {
   if (loaded.size() < 2 || !std::ranges::all_of(loaded, &Dose::is_harmed)) return false;
   const auto least = [&](double Dose::*way) { return std::ranges::min(loaded, {}, way).*way; };
-  const auto is_clearly_more = [&](double Dose::*way) {
-    return least(way) > 2 * std::ranges::max(rested, {}, way).*way;
-  };
+  const auto most = [&](double Dose::*way) { return std::ranges::max(rested, {}, way).*way; };
+  const auto is_clearly_more = [&](double Dose::*way) { return least(way) > 2 * most(way); };
+  // Time in stalls cannot double beside a timer that takes half of it, but waits still can grow.
+  const bool usual_wait_tops_worst = least(&Dose::p50_ms) > most(&Dose::p99_ms);
   const bool has_enough_stalls =
       lone_stalls_count ||
       least(&Dose::stalls) * static_cast<double>(loaded.size()) >= kTooManyStallsForChance;
-  return (has_enough_stalls &&
-          (is_clearly_more(&Dose::stalls) || is_clearly_more(&Dose::stalled_ms))) ||
+  return (has_enough_stalls && (is_clearly_more(&Dose::stalls) ||
+                                is_clearly_more(&Dose::stalled_ms) || usual_wait_tops_worst)) ||
          is_clearly_more(&Dose::errors) ||
          (least(&Dose::unstalled_p99_ms) > 0 && is_clearly_more(&Dose::unstalled_p99_ms));
 }

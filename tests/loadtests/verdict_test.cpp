@@ -110,6 +110,14 @@ TEST(Blame, ARealCulpritIsNamedBesideATimer) {
   EXPECT_THAT(verdict.findings, testing::Contains(HasSubstr("whatever the load")));
 }
 
+TEST(Blame, ARealCulpritIsNamedBesideATimerThatTakesMostOfTheTime) {
+  const Verdict verdict = judge(measure([](double began_s, bool is_loaded) {
+    return is_loaded ? std::vector<Stall>{{0, 1700}, {1700, 1700}, {3400, 1700}}
+                     : timer_stalls(began_s, 1, 0.1);
+  }));
+  EXPECT_EQ(verdict.culprit, "/a");
+}
+
 TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
 
 TEST(Verdict, AProberThatFellBehindProvesNothingEitherWay) {
