@@ -46,6 +46,16 @@ Task<Reply> Client::ask(Message message, Duration timeout) {
   co_return reply;
 }
 
+Task<Reply> Client::half_close() {
+  const Message nothing;
+  Exchange exchange{nothing};
+  exchanges_.push_back(&exchange);
+  ++fully_sent_;
+  socket_->finish_writing();
+  co_await exchange.done;
+  co_return std::move(exchange.reply);
+}
+
 void Client::hang_up() {
   const bool is_mid_reply = reader_ && reader_->has_begun();
   close(Failure::timed_out, is_mid_reply ? "it began one and went on" : "it did not answer");

@@ -10,9 +10,12 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr double kMostConnections = 2000;
+constexpr double kMostCloses = 8;
 constexpr int kDriftCycle = 97;
 // So that a server that never answers cannot use up the prober's memory in a long run.
 constexpr Duration kLongestWait = 60s;
+
+bool is_ready(const Client& client) { return client.is_accepted() && !client.is_busy(); }
 
 }  // namespace
 
@@ -25,9 +28,16 @@ Task<> Probe::open(std::size_t spare, Duration longest_wait) {
   const auto enough_for = [this](double seconds) {
     return static_cast<std::size_t>(std::clamp(std::ceil(rate_ * seconds), 1.0, kMostConnections));
   };
-  const std::size_t wanted = enough_for(to_seconds(longest_wait));
+  const std::size_t wanted =
+      enough_for(to_seconds(longest_wait)) + (close_probe_ ? close_probe_->connections() : 0);
   clients_ = co_await open_connections(loop_, target_, message_, wanted, spare);
   connections_kept_ = std::min(count_accepted(clients_), enough_for(to_seconds(kUsualWait)));
+}
+
+// A slow probe gets fewer, or its connections would be idle for long enough to be closed.
+void Probe::add_close_probe(Duration duration) {
+  const auto connections = static_cast<std::size_t>(std::min(rate_ / 10, kMostCloses));
+  if (connections > 0) close_probe_.emplace(connections, duration);
 }
 
 void Probe::start(Instant origin, Duration delay, Duration duration) {
@@ -42,7 +52,9 @@ void Probe::start(Instant origin, Duration delay, Duration duration) {
 
 Task<> Probe::take_sample(Instant due) {
   const std::size_t index = log_.begin(due);
-  const Reply reply = co_await choose_client().ask(message_, kLongestWait);
+  Task<Reply> asking = choose_client().ask(message_, kLongestWait);
+  sample_close_if_stalled(index);
+  const Reply reply = co_await asking;
   log_.end(index, due, reply);
 }
 
@@ -51,15 +63,21 @@ Task<> Probe::take_sample(Instant due) {
 // second best, since a pipelined probe is read early, along with the one before it.
 Client& Probe::choose_client() {
   const auto is_free = [](const Client& client) { return !client.is_busy(); };
-  const auto is_ready = [](const Client& client) {
-    return client.is_accepted() && !client.is_busy();
-  };
   auto chosen = std::ranges::find_if(clients_, is_ready);
   if (chosen == clients_.end()) chosen = std::ranges::find_if(clients_, &Client::is_accepted);
   if (chosen == clients_.end()) chosen = std::ranges::find_if(clients_, is_free);
   if (chosen == clients_.end()) return clients_.emplace_back(loop_, target_);
   clients_.splice(clients_.end(), clients_, chosen);
   return *chosen;
+}
+
+// Only on a connection that is to spare. A new one would queue ahead of the fresh probe's.
+void Probe::sample_close_if_stalled(std::size_t probe) {
+  const double waited_ms = 1000 * static_cast<double>(log_.unanswered() - 1) / rate_;
+  if (waited_ms < kShortestStallMs || !close_probe_ || !close_probe_->is_due(Clock::now())) return;
+  const auto idle = std::ranges::find_if(clients_, is_ready);
+  if (idle != clients_.end() && count_accepted(clients_) > connections_kept_)
+    close_probe_->take_sample(clients_, idle, probe);
 }
 
 // One at a time, and with a request that is not recorded.
@@ -76,8 +94,11 @@ void Probe::replace_lost_connection() {
 Task<ProbeFigures> Probe::finish() {
   stop();
   for (Client& client : clients_) client.hang_up();
+  if (close_probe_) close_probe_->hang_up();
   co_await immediate(loop_);  // for the tasks that this has ended
-  co_return log_.figures();
+  ProbeFigures figures = log_.figures();
+  if (close_probe_) figures.blocked_share = close_probe_->blocked_share(figures);
+  co_return figures;
 }
 
 }  // namespace looplab::loadtests

@@ -5,6 +5,7 @@
 
 #include "loadtests/client/client.h"
 #include "loadtests/load/ticker.h"
+#include "loadtests/measure/close_probe.h"
 #include "loadtests/measure/sample_log.h"
 
 namespace looplab::loadtests {
@@ -23,6 +24,9 @@ class Probe {
   // There are enough for every probe within `longest_wait` to have one to itself.
   Task<> open(std::size_t spare, Duration longest_wait);
 
+  // Call it before `open`, to have the figures say how much of the waiting was for the loop.
+  void add_close_probe(Duration duration);
+
   // Samples are dated from `origin`, and the first is due `delay` after it.
   void start(Instant origin, Duration delay, Duration duration);
   void stop() { ticker_.reset(); }
@@ -35,6 +39,7 @@ class Probe {
  private:
   Task<> take_sample(Instant due);
   Client& choose_client();
+  void sample_close_if_stalled(std::size_t probe);
   void replace_lost_connection();
 
   Loop& loop_;
@@ -44,6 +49,7 @@ class Probe {
   std::list<Client> clients_;         // the least recently used first
   std::size_t connections_kept_ = 0;  // those above this are not replaced if the server closes them
   std::optional<Ticker> ticker_;
+  std::optional<CloseProbe> close_probe_;
   SampleLog log_{{}};
 };
 

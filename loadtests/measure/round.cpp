@@ -22,6 +22,7 @@ constexpr Duration kRecoveryPeriod = 50ms;
 Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t spare) {
   Probe health{loop, probing.health.reached, probing.rate};
   Probe ready{loop, probing.ready ? *probing.ready : probing.health.reached, kReadyRate};
+  if (load) health.add_close_probe(probing.duration);
   co_await health.open(spare, std::max(probing.longest_wait, Probe::kUsualWait));
   if (probing.ready) co_await ready.open(0, std::max(probing.longest_wait, Probe::kUsualWait));
 

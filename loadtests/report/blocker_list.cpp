@@ -107,7 +107,8 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
     add(fmt::format("During the first request to {}, the loop was blocked", first.route),
         first.blocking);
   for (const Run* run : ranked_by_harm(result)) {
-    add(is_culprit(blame_of(result, *run)) ? run->name + " blocked the loop"
+    const Blame blame = blame_of(result, *run);
+    add(is_culprit(blame) && blame != Blame::slows_check ? run->name + " blocked the loop"
         : run->has_load() ? fmt::format("During the load on {}, the loop was blocked", run->name)
                           : "The loop was blocked",
         run->blocking);

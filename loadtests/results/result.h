@@ -53,7 +53,10 @@ struct ProbeFigures {
   double late_max_ms = 0;
   Counts failures;                   // by cause
   std::optional<double> down_at_ms;  // when probes began to fail, if connections were then refused
-  std::vector<Stall> stalls;         // of one round
+
+  // Of one round
+  std::vector<Stall> stalls;
+  std::optional<double> blocked_share;  // of slow probes' waits, in which the loop did not turn
 
   // Of a whole run. The figures above are exact, even if the samples have been thinned.
   Percentiles percentiles;

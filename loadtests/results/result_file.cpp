@@ -38,6 +38,7 @@ void fields(auto& io, Is<ProbeFigures> auto& probe) {
   io.sparse("failures", probe.failures);
   io.sparse("down_at_ms", probe.down_at_ms);
   io.sparse("stalls", probe.stalls);
+  io.sparse("blocked_share", probe.blocked_share);
   io.sparse("percentiles", probe.percentiles);
   io.sparse("samples", probe.samples);
 }

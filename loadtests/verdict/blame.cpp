@@ -152,6 +152,21 @@ bool lone_stalls_count(const Result& result, const Run& run, const Run& idle) {
          !timer_could_explain(run, idle, threshold_ms);
 }
 
+// By the best evidence that there is. To the health probe alone, a full pool can look like a stall.
+bool was_loop_blocked(const Run& run) {
+  const Figures& first = *every_round(run).front();
+  const Blocking& inside = run.blocking;
+  if (2 * inside.blocked_ms > inside.watched_ms ||
+      2 * inside.longest_stall_ms > first.health.p99_ms)
+    return true;
+  // Far below 1, since a check that awaits several things waits for a blocked loop each time.
+  constexpr double kLeastBlockedShare = 0.1;
+  for (const Figures* round : every_round(run)) {
+    if (round->health.blocked_share) return *round->health.blocked_share > kLeastBlockedShare;
+  }
+  return rests_on_stalls(first);
+}
+
 // One stall as the first load began, and a later load with none.
 bool stalled_only_as_load_began(const Run& run, double threshold_ms) {
   constexpr double kAtOnceMs = 100;
@@ -179,7 +194,7 @@ Blame blame_of(const Result& result, const Run& run) {
       follows_load(loaded, rested, lone_stalls_count(result, run, *idle))) {
     const Figures& first = *every_round(run).front();
     if (first.health.p99_ms <= threshold_ms && loaded.front().errors > 0) return Blame::fails_check;
-    return rests_on_stalls(first) ? Blame::blocks : Blame::slows_check;
+    return was_loop_blocked(run) ? Blame::blocks : Blame::slows_check;
   }
   const bool is_calm_at_rest = std::ranges::none_of(rested, &Dose::is_harmed);
   if (is_calm_at_rest && stalled_only_as_load_began(run, threshold_ms)) return Blame::first_use;

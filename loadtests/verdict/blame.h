@@ -8,8 +8,8 @@ namespace looplab::loadtests {
 
 enum class Blame {
   no_harm,
-  blocks,       // under its load, nothing is answered for a time
-  slows_check,  // under its load, answers keep coming but are late
+  blocks,       // under its load, the loop does not turn for a time
+  slows_check,  // under its load, answers are late, though the loop may be free
   fails_check,  // under its load, answers are errors
   first_use,    // it stalled once, as it was first used
   not_shown,    // there was harm, but it is not shown to follow the load

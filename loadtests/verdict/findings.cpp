@@ -80,8 +80,8 @@ std::string describe_blamed_route(const Result& result, const Run& run, Blame bl
   if (run.health.p99_ms < 3 * kShortestStallMs)
     return fmt::format("{} slows the health check: under its load, {}.", run.name, harm);
   return fmt::format(
-      "{} makes the health check slow, though the loop may be free: under its load, {}, "
-      "but answers kept coming. Look for a pool or a lock that the two share.",
+      "{} makes the health check slow, though the loop may be free: under its load, {}. Look for a "
+      "pool or a lock that the two share. Behind a proxy, measure the server itself.",
       run.name, harm);
 }
 

@@ -21,6 +21,7 @@ const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 
 const seen = [];
 const counts = new Map();
 let flush;
+let lock = Promise.resolve();
 let healthHabits = '';
 
 // Each gets its value from the query. One that returns true has dealt with the reply.
@@ -28,6 +29,7 @@ const HABITS = {
   block: (ms) => void block(ms),
   'block-later': (ms) => void (clearTimeout(flush), (flush = setTimeout(block, 900, ms))),
   wait: (ms) => sleep(Number(ms)),
+  lock: (ms) => (lock = lock.then(() => (ms ? sleep(Number(ms)) : undefined))),
   status: (status, {response}) => void (response.statusCode = Number(status)),
   header: (line, {response}) => void response.setHeader(...line.split(/:(.*)/, 2)),
   redirect: (location, {response}) => response.writeHead(302, {location}).end() && true,

@@ -118,6 +118,20 @@ TEST(Blame, ARealCulpritIsNamedBesideATimerThatTakesMostOfTheTime) {
   EXPECT_EQ(verdict.culprit, "/a");
 }
 
+TEST(Blame, ABlockedLoopIsToldFromASlowCheckByTheBestEvidence) {
+  Result result = measure([](double began_s, bool is_loaded) {
+    return is_loaded ? timer_stalls(began_s, 0.7, 0.5) : std::vector<Stall>{};
+  });
+  loadtests::Run& run = result.runs[1];
+  EXPECT_EQ(blame_of(result, run), Blame::blocks);
+  run.rounds[0].health.blocked_share = 0.01;  // as of a full pool, or a proxy
+  EXPECT_EQ(blame_of(result, run), Blame::slows_check);
+  run.blocking = {.blocked_ms = 60, .longest_stall_ms = 60, .watched_ms = 5000};
+  EXPECT_EQ(blame_of(result, run), Blame::slows_check);
+  run.blocking = {.blocked_ms = 4200, .longest_stall_ms = 600, .watched_ms = 5000};
+  EXPECT_EQ(blame_of(result, run), Blame::blocks);
+}
+
 TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
 
 TEST(Verdict, AProberThatFellBehindProvesNothingEitherWay) {

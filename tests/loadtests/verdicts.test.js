@@ -26,6 +26,8 @@ const CASES = [
   ['a blocking route on a second server', `@/q?wait=20 @2/a?block=40 -d 2s ${GATE}`, 'fail', /\/a blocks/, {culprit: '/a'}],
   ['a stall on first use', `@/a?wait=20&upto=1&block=600 ${GATE}`, 'fail', /once, on first use/, {culprit: '/a'}],
   ['a check that its load slows', `@/a?wait=20&from=2&upto=2&health=wait%3D300 --patience 1s ${GATE}`, 'fail', /loop may be free/, {culprit: '/a'}],
+  ['a check that waits for a lock, and so looks stalled', `@/a?lock=600 -c 1 --health /health?lock -d 2s ${GATE}`, 'fail', /loop may be free/, {culprit: '/a'}],
+  ['a check that waits for a blocked loop twice', `@/a?block=300 -c 1 --health /health?wait=1 -d 2s ${GATE}`, 'fail', /\/a blocks/, {culprit: '/a'}],
   ['a timer', `@/a?wait=20 -d 2s ${GATE}`, 'fail', /stalls about every 1.5 s.*whatever the load/, {server: ['--chore', '1500,400']}],
   ['a blocking route beside a timer', `@/a?block=30 -d 2s ${GATE}`, 'fail', /\/a blocks/, {culprit: '/a', server: ['--chore', '1900,300']}],
   ['a check that is slow at rest', `@/a?wait=20 --health /health?wait=300 ${GATE}`, 'fail', /slow even with no load/],
