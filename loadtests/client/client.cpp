@@ -46,13 +46,15 @@ Task<Reply> Client::ask(Message message, Duration timeout) {
   co_return reply;
 }
 
-Task<Reply> Client::half_close() {
+Task<Reply> Client::half_close(Duration timeout) {
   const Message nothing;
   Exchange exchange{nothing};
   exchanges_.push_back(&exchange);
   ++fully_sent_;
   socket_->finish_writing();
+  const TimerId timer = loop_.set_timeout(timeout, [this] { hang_up(); });
   co_await exchange.done;
+  loop_.clear_timer(timer);
   co_return std::move(exchange.reply);
 }
 

@@ -23,7 +23,7 @@ class Client final : Socket::Owner {
   Task<Reply> ask(Message message, Duration timeout);
 
   // Closes its side of an accepted, idle connection, and waits for the server to close the other.
-  Task<Reply> half_close();
+  Task<Reply> half_close(Duration timeout);
 
   // Closes the connection. Requests that are still waiting have timed out.
   void hang_up();
@@ -56,7 +56,7 @@ class Client final : Socket::Owner {
   std::optional<Socket> socket_;
   std::optional<TlsSession> tls_;
   std::optional<ReplyReader> reader_;  // of the first exchange's reply
-  std::deque<Exchange*> exchanges_;    // they live in the frames of `ask`
+  std::deque<Exchange*> exchanges_;    // they live in their tasks' frames
   std::size_t fully_sent_ = 0;         // how many of them, from the front
   std::optional<Instant> arrival_;     // of the bytes being read
   std::optional<TimerId> pause_;       // in reading

@@ -4,31 +4,34 @@
 
 namespace looplab::loadtests {
 
-Task<> CloseProbe::take_sample(std::list<Client>& clients, std::list<Client>::iterator idle,
-                               std::size_t probe) {
+Task<> CloseProbe::measure_round_trip(std::list<Client> idle) {
+  round_trip_ = co_await time_close(std::move(idle), 500ms);
+}
+
+Task<> CloseProbe::take_sample(std::list<Client> idle, std::size_t health_index) {
+  ++taken_;
+  next_ = Clock::now() + spacing_;
+  const std::optional<Duration> taken = co_await time_close(std::move(idle), 60s);
+  if (taken) waits_.emplace_back(health_index, std::max(*taken - *round_trip_, Duration{}));
+}
+
+Task<std::optional<Duration>> CloseProbe::time_close(std::list<Client> idle, Duration timeout) {
+  clients_.splice(clients_.end(), idle);
   const Instant began = Clock::now();
-  next_ = began + spacing_;
-  clients_.splice(clients_.end(), clients, idle);
-  const Reply reply = co_await idle->half_close();
-  if (reply.failure != Failure::timed_out) closes_.push_back({probe, to_ms(reply.ended - began)});
+  const Reply reply = co_await clients_.back().half_close(timeout);
+  if (reply.failure == Failure::timed_out) co_return std::nullopt;
+  co_return reply.ended - began;
 }
 
 void CloseProbe::hang_up() {
   for (Client& client : clients_) client.hang_up();
 }
 
-std::optional<double> CloseProbe::blocked_share(const ProbeFigures& health) const {
-  double closes_ms = 0;
-  double probes_ms = 0;
-  double slowest_probe_ms = 0;
-  for (const Close& close : closes_) {
-    const double probe_ms = health.samples.at(close.probe).latency_ms;
-    closes_ms += close.latency_ms;
-    probes_ms += probe_ms;
-    slowest_probe_ms = std::max(slowest_probe_ms, probe_ms);
-  }
-  if (4 * slowest_probe_ms <= health.p99_ms) return std::nullopt;
-  return std::min(closes_ms / probes_ms, 1.0);
+std::vector<Close> CloseProbe::paired_with(const std::vector<Sample>& health) const {
+  std::vector<Close> closes;
+  for (const auto& [index, wait] : waits_)
+    closes.push_back({to_ms(wait), health[index].latency_ms});
+  return closes;
 }
 
 }  // namespace looplab::loadtests

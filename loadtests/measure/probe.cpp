@@ -28,16 +28,20 @@ Task<> Probe::open(std::size_t spare, Duration longest_wait) {
   const auto enough_for = [this](double seconds) {
     return static_cast<std::size_t>(std::clamp(std::ceil(rate_ * seconds), 1.0, kMostConnections));
   };
-  const std::size_t wanted =
-      enough_for(to_seconds(longest_wait)) + (close_probe_ ? close_probe_->connections() : 0);
+  const std::size_t wanted = enough_for(to_seconds(longest_wait)) +
+                             (close_probe_ ? close_probe_->connections_needed() : 0);
   clients_ = co_await open_connections(loop_, target_, message_, wanted, spare);
   connections_kept_ = std::min(count_accepted(clients_), enough_for(to_seconds(kUsualWait)));
+  if (!close_probe_) co_return;
+  // The server has only just answered, so its loop is free.
+  if (std::list<Client> idle = take_spare_client(); !idle.empty())
+    co_await close_probe_->measure_round_trip(std::move(idle));
 }
 
-// A slow probe gets fewer, or its connections would be idle for long enough to be closed.
+// Fewer at a low rate, or the connections would be idle for long enough for the server to end them.
 void Probe::add_close_probe(Duration duration) {
-  const auto connections = static_cast<std::size_t>(std::min(rate_ / 10, kMostCloses));
-  if (connections > 0) close_probe_.emplace(connections, duration);
+  const auto samples = static_cast<std::size_t>(std::min(rate_ / 10, kMostCloses));
+  if (samples > 0) close_probe_.emplace(samples, duration);
 }
 
 void Probe::start(Instant origin, Duration delay, Duration duration) {
@@ -53,7 +57,7 @@ void Probe::start(Instant origin, Duration delay, Duration duration) {
 Task<> Probe::take_sample(Instant due) {
   const std::size_t index = log_.begin(due);
   Task<Reply> asking = choose_client().ask(message_, kLongestWait);
-  sample_close_if_stalled(index);
+  sample_close_if_probes_wait(index);
   const Reply reply = co_await asking;
   log_.end(index, due, reply);
 }
@@ -71,13 +75,20 @@ Client& Probe::choose_client() {
   return *chosen;
 }
 
-// Only on a connection that is to spare. A new one would queue ahead of the fresh probe's.
-void Probe::sample_close_if_stalled(std::size_t probe) {
+void Probe::sample_close_if_probes_wait(std::size_t index) {
   const double waited_ms = 1000 * static_cast<double>(log_.unanswered() - 1) / rate_;
-  if (waited_ms < kShortestStallMs || !close_probe_ || !close_probe_->is_due(Clock::now())) return;
+  if (waited_ms < kShortestStallMs || !close_probe_ || !close_probe_->is_due()) return;
+  if (std::list<Client> idle = take_spare_client(); !idle.empty())
+    close_probe_->take_sample(std::move(idle), index);
+}
+
+// Never one that would be replaced: a new connection would queue ahead of the fresh probe's.
+std::list<Client> Probe::take_spare_client() {
+  std::list<Client> taken;
   const auto idle = std::ranges::find_if(clients_, is_ready);
   if (idle != clients_.end() && count_accepted(clients_) > connections_kept_)
-    close_probe_->take_sample(clients_, idle, probe);
+    taken.splice(taken.end(), clients_, idle);
+  return taken;
 }
 
 // One at a time, and with a request that is not recorded.
@@ -97,7 +108,7 @@ Task<ProbeFigures> Probe::finish() {
   if (close_probe_) close_probe_->hang_up();
   co_await immediate(loop_);  // for the tasks that this has ended
   ProbeFigures figures = log_.figures();
-  if (close_probe_) figures.blocked_share = close_probe_->blocked_share(figures);
+  if (close_probe_) figures.closes = close_probe_->paired_with(figures.samples);
   co_return figures;
 }
 

@@ -24,7 +24,7 @@ class Probe {
   // There are enough for every probe within `longest_wait` to have one to itself.
   Task<> open(std::size_t spare, Duration longest_wait);
 
-  // Call it before `open`, to have the figures say how much of the waiting was for the loop.
+  // Call it before `open`, for figures that have `closes`.
   void add_close_probe(Duration duration);
 
   // Samples are dated from `origin`, and the first is due `delay` after it.
@@ -39,7 +39,8 @@ class Probe {
  private:
   Task<> take_sample(Instant due);
   Client& choose_client();
-  void sample_close_if_stalled(std::size_t probe);
+  void sample_close_if_probes_wait(std::size_t index);
+  std::list<Client> take_spare_client();
   void replace_lost_connection();
 
   Loop& loop_;

@@ -108,7 +108,7 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
         first.blocking);
   for (const Run* run : ranked_by_harm(result)) {
     const Blame blame = blame_of(result, *run);
-    add(is_culprit(blame) && blame != Blame::slows_check ? run->name + " blocked the loop"
+    add(blame == Blame::blocks || blame == Blame::first_use ? run->name + " blocked the loop"
         : run->has_load() ? fmt::format("During the load on {}, the loop was blocked", run->name)
                           : "The loop was blocked",
         run->blocking);

@@ -38,6 +38,12 @@ struct Sample {
   Failure error = Failure::none;
 };
 
+// How long the server took to notice a closed connection, beside a health probe sent with it.
+struct Close {
+  double wait_ms = 0;  // beyond the round trip
+  double health_ms = 0;
+};
+
 using Counts = std::map<std::string, std::uint64_t>;
 using Percentiles = std::vector<std::pair<double, double>>;  // percent, and latency in ms
 
@@ -56,7 +62,7 @@ struct ProbeFigures {
 
   // Of one round
   std::vector<Stall> stalls;
-  std::optional<double> blocked_share;  // of slow probes' waits, in which the loop did not turn
+  std::vector<Close> closes;
 
   // Of a whole run. The figures above are exact, even if the samples have been thinned.
   Percentiles percentiles;

@@ -38,7 +38,7 @@ void fields(auto& io, Is<ProbeFigures> auto& probe) {
   io.sparse("failures", probe.failures);
   io.sparse("down_at_ms", probe.down_at_ms);
   io.sparse("stalls", probe.stalls);
-  io.sparse("blocked_share", probe.blocked_share);
+  io.sparse("closes", probe.closes);
   io.sparse("percentiles", probe.percentiles);
   io.sparse("samples", probe.samples);
 }
@@ -49,6 +49,11 @@ void fields(auto& io, Is<Sample> auto& sample) {
   io.required("late_ms", sample.late_ms);
   io.required("status", sample.status);
   io.sparse("error", sample.error);
+}
+
+void fields(auto& io, Is<Close> auto& close) {
+  io.required("wait_ms", close.wait_ms);
+  io.required("health_ms", close.health_ms);
 }
 
 void fields(auto& io, Is<WrkLatency> auto& wrk) {

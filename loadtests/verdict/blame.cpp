@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "loadtests/results/samples.h"
+#include "loadtests/verdict/blocked_loop.h"
 #include "loadtests/verdict/harm.h"
 
 namespace looplab::loadtests {
@@ -14,20 +15,11 @@ bool is_harmful(const Stall& stall, double threshold_ms) {
   return 2 * stall.length_ms > threshold_ms;
 }
 
-double longest_stall_ms(const Figures& round) {
-  const std::vector<Stall>& stalls = round.health.stalls;
-  return stalls.empty() ? 0 : std::ranges::max(stalls, {}, &Stall::length_ms).length_ms;
-}
-
 double longest_stall_of_any_round_ms(const Run& run) {
   double longest_ms = 0;
   for (const Figures* round : every_round(run))
     longest_ms = std::max(longest_ms, longest_stall_ms(*round));
   return longest_ms;
-}
-
-bool rests_on_stalls(const Figures& round) {
-  return 3 * longest_stall_ms(round) > round.health.p99_ms;
 }
 
 // How much harm one round held, in each way that there is to count it.
@@ -132,7 +124,8 @@ bool follows_load(const std::vector<Dose>& loaded, const std::vector<Dose>& rest
   const auto most = [&](double Dose::*way) { return std::ranges::max(rested, {}, way).*way; };
   const auto is_clearly_more = [&](double Dose::*way) { return least(way) > 2 * most(way); };
   // Time in stalls cannot double beside a timer that takes half of it, but waits still can grow.
-  const bool usual_wait_tops_worst = least(&Dose::p50_ms) > most(&Dose::p99_ms);
+  const bool usual_wait_tops_worst =
+      least(&Dose::stalls) > 0 && least(&Dose::p50_ms) > 1.25 * most(&Dose::p99_ms);
   const bool has_enough_stalls =
       lone_stalls_count ||
       least(&Dose::stalls) * static_cast<double>(loaded.size()) >= kTooManyStallsForChance;
@@ -150,21 +143,6 @@ bool lone_stalls_count(const Result& result, const Run& run, const Run& idle) {
   if (first != result.first_requests.end() && first->health.max_ms > threshold_ms) return true;
   return every_round(run).size() >= 3 && every_round(idle).size() >= 2 &&
          !timer_could_explain(run, idle, threshold_ms);
-}
-
-// By the best evidence that there is. To the health probe alone, a full pool can look like a stall.
-bool was_loop_blocked(const Run& run) {
-  const Figures& first = *every_round(run).front();
-  const Blocking& inside = run.blocking;
-  if (2 * inside.blocked_ms > inside.watched_ms ||
-      2 * inside.longest_stall_ms > first.health.p99_ms)
-    return true;
-  // Far below 1, since a check that awaits several things waits for a blocked loop each time.
-  constexpr double kLeastBlockedShare = 0.1;
-  for (const Figures* round : every_round(run)) {
-    if (round->health.blocked_share) return *round->health.blocked_share > kLeastBlockedShare;
-  }
-  return rests_on_stalls(first);
 }
 
 // One stall as the first load began, and a later load with none.
@@ -194,7 +172,7 @@ Blame blame_of(const Result& result, const Run& run) {
       follows_load(loaded, rested, lone_stalls_count(result, run, *idle))) {
     const Figures& first = *every_round(run).front();
     if (first.health.p99_ms <= threshold_ms && loaded.front().errors > 0) return Blame::fails_check;
-    return was_loop_blocked(run) ? Blame::blocks : Blame::slows_check;
+    return was_loop_blocked(run, *idle) ? Blame::blocks : Blame::slows_check;
   }
   const bool is_calm_at_rest = std::ranges::none_of(rested, &Dose::is_harmed);
   if (is_calm_at_rest && stalled_only_as_load_began(run, threshold_ms)) return Blame::first_use;

@@ -118,18 +118,47 @@ TEST(Blame, ARealCulpritIsNamedBesideATimerThatTakesMostOfTheTime) {
   EXPECT_EQ(verdict.culprit, "/a");
 }
 
-TEST(Blame, ABlockedLoopIsToldFromASlowCheckByTheBestEvidence) {
+TEST(Blame, ARouteThatAddsLittleToASlowCheckIsNotNamed) {
+  const auto taking = [](double latency_ms) {
+    return Figures{.health = summarise(std::vector<Sample>(500, {0, latency_ms, 0, 200}), 0),
+                   .duration_s = 5};
+  };
+  Result result{.budget_ms = 200};
+  for (int round = 0; round < 3; ++round) {
+    result.run_named(kIdleRun).add_round(taking(302));
+    result.run_named("/a").add_round(loaded(taking(308)));
+  }
+  EXPECT_THAT(judge(result).headline, HasSubstr("slow even with no load"));
+}
+
+// Under the load nothing is answered for 600 ms at a time. What else was seen decides why.
+Blame blame_given(const std::vector<Close>& closes, const Blocking& inside = {},
+                  double at_rest_ms = 1) {
   Result result = measure([](double began_s, bool is_loaded) {
     return is_loaded ? timer_stalls(began_s, 0.7, 0.5) : std::vector<Stall>{};
   });
-  loadtests::Run& run = result.runs[1];
-  EXPECT_EQ(blame_of(result, run), Blame::blocks);
-  run.rounds[0].health.blocked_share = 0.01;  // as of a full pool, or a proxy
-  EXPECT_EQ(blame_of(result, run), Blame::slows_check);
-  run.blocking = {.blocked_ms = 60, .longest_stall_ms = 60, .watched_ms = 5000};
-  EXPECT_EQ(blame_of(result, run), Blame::slows_check);
-  run.blocking = {.blocked_ms = 4200, .longest_stall_ms = 600, .watched_ms = 5000};
-  EXPECT_EQ(blame_of(result, run), Blame::blocks);
+  result.runs[0].health.p50_ms = at_rest_ms;
+  result.runs[1].rounds[0].health.closes = closes;
+  result.runs[1].blocking = inside;
+  return blame_of(result, result.runs[1]);
+}
+
+TEST(BlockedLoop, IsToldFromAFullPoolByMostOfTheCloses) {
+  EXPECT_EQ(blame_given({{500, 500}, {400, 400}, {0, 500}}), Blame::blocks);
+  EXPECT_EQ(blame_given({{0, 500}, {1, 400}, {300, 590}}), Blame::slows_check);
+}
+
+TEST(BlockedLoop, IsNotClearedByClosesThatMissedItsStalls) {
+  EXPECT_EQ(blame_given({{0, 180}, {0, 181}}, {}, 180), Blame::blocks);
+}
+
+TEST(BlockedLoop, IsKnownFromInsideThoughAProxyClosesAtOnce) {
+  const auto inside = [](double blocked_ms, std::uint64_t processes) {
+    return Blocking{std::vector<Blocker>{}, processes, processes, blocked_ms, 600, 5000};
+  };
+  EXPECT_EQ(blame_given({{0, 500}}, inside(4200, 1)), Blame::blocks);
+  EXPECT_EQ(blame_given({{0, 500}}, inside(2600, 4)), Blame::slows_check);
+  EXPECT_EQ(blame_given({}, inside(0, 0)), Blame::slows_check);
 }
 
 TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
