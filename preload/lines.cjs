@@ -37,16 +37,21 @@ function capturedHits({owner, callee}, captures) {
 }
 
 /** The profiler's own count by line, with a column from a capture in case the code is minified.
- * @param {Frame} owner @param {Hit[]} captured @returns {Hit[]} */
-function sampledHits({node: {positionTicks = [], callFrame}}, captured) {
-  return positionTicks.map(({line, ticks}) => {
+ * @param {Frame} owner @param {Hit[]} captured @param {Sources} sources @returns {Promise<Hit[]>} */
+async function sampledHits({node: {positionTicks = [], callFrame}}, captured, sources) {
+  const [first, last] = [callFrame.lineNumber + 1, await sources.lastLineOf(callFrame)];
+  /** @param {number} line */
+  const isOwn = (line) =>
+    (line >= first && line <= last) || captured.some((hit) => hit.line === line);
+  return positionTicks.map(({line: counted, ticks}) => {
+    // Node 20 also counts here the lines of inlined functions, which may be of another file.
+    const line = isOwn(counted) ? counted : (captured.at(captured.length / 2)?.line ?? first);
     const onLine = captured.filter((hit) => hit.line === line);
-    const isFirstLine = line === callFrame.lineNumber + 1;
     return {
       line,
       column:
         onLine.at(onLine.length / 2)?.column ??
-        (isFirstLine ? callFrame.columnNumber + 1 : undefined),
+        (line === first ? callFrame.columnNumber + 1 : undefined),
       isInRegex: 2 * onLine.filter((hit) => hit.isInRegex).length > onLine.length,
       weight: ticks,
     };
@@ -73,7 +78,7 @@ async function findLines(work, captures, sources) {
   const captured = capturedHits(work, captures);
   // After native code, a capture finds the function wherever it has got to by then.
   const isNative = callee?.origin === 'engine' && callee.name !== 'RegExp';
-  const hits = !callee ? sampledHits(owner, captured) : isNative ? [] : captured;
+  const hits = !callee ? await sampledHits(owner, captured, sources) : isNative ? [] : captured;
   if (hits.length === 0) {
     const texts = await sources.linesOf(owner.file);
     const line = searchForCall(work, texts);

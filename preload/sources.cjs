@@ -68,15 +68,31 @@ class Sources {
     }
   }
 
+  /** @param {string} url */
+  #script(url) {
+    const script = this.#scripts.get(url) ?? this.#load(url);
+    this.#scripts.set(url, script);
+    return script;
+  }
+
+  /** The next closing brace that is indented no further than a function's start, in the code that runs.
+   * @param {import('node:inspector').Runtime.CallFrame} start */
+  async lastLineOf({url, lineNumber, columnNumber}) {
+    const {lines} = await this.#script(url);
+    if (lineNumber === 0 && columnNumber === 0) return lines.length; // the top level
+    const indent = lines[lineNumber]?.search(/\S/) ?? 0;
+    const end = lines.findIndex(
+      (text, i) => i > lineNumber && /^\s*}[^{]*$/.test(text) && text.indexOf('}') <= indent,
+    );
+    return end < 0 ? lines.length : end + 1;
+  }
+
   /** Without a column, the line's first word is meant.
    * @param {string} url @param {number} line @param {number} [column] @returns {Promise<Place>} */
   async locate(url, line, column) {
     const place = placeIn(pathOf(url), line);
     if (place.origin !== 'user') return place;
-    if (!this.#scripts.has(url)) this.#scripts.set(url, this.#load(url));
-    const {lines, map, mapDirectory} = await /** @type {Promise<Script>} */ (
-      this.#scripts.get(url)
-    );
+    const {lines, map, mapDirectory} = await this.#script(url);
     const entry = map?.findEntry(
       line - 1,
       column ? column - 1 : (lines[line - 1]?.search(/\S/) ?? 0),

@@ -51,6 +51,12 @@ for (const node of NODES) {
     assert.match(stderr, /bcryptjs compareSync\n +\d+ \| return bcrypt.compareSync\('hunter2'/);
     assert.doesNotMatch(saved, /hunter2|a\+/);
   });
+
+  test(`${node} does not give an inlined helper's line to its caller`, async (t) => {
+    const {stderr} = await watch(t, ['--', node, 'tests/watch/apps/inlining.cjs']).result();
+    assert.match(stderr, /\d \| (for \(let i|exports.mix =)/);
+    assert.doesNotMatch(stderr, /mixAll +\S+:(?![6-9]\b)/);
+  });
 }
 
 test('each piece of advice removes its stall', async (t) => {
