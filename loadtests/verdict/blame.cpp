@@ -15,11 +15,20 @@ bool is_harmful(const Stall& stall, double threshold_ms) {
   return 2 * stall.length_ms > threshold_ms;
 }
 
+double longest_stall_ms(const Figures& round) {
+  const std::vector<Stall>& stalls = round.health.stalls;
+  return stalls.empty() ? 0 : std::ranges::max(stalls, {}, &Stall::length_ms).length_ms;
+}
+
 double longest_stall_of_any_round_ms(const Run& run) {
   double longest_ms = 0;
   for (const Figures* round : every_round(run))
     longest_ms = std::max(longest_ms, longest_stall_ms(*round));
   return longest_ms;
+}
+
+bool rests_on_stalls(const Figures& round) {
+  return 3 * longest_stall_ms(round) > round.health.p99_ms;
 }
 
 // How much harm one round held, in each way that there is to count it.
@@ -76,12 +85,16 @@ bool is_plain(const Run& run, const std::vector<Dose>& loaded, const std::vector
   });
 }
 
-// The longest period of which every gap is a multiple: some stalls fall between two rounds.
-std::optional<double> period_of(std::vector<double> times_s) {
-  if (times_s.size() < 3) return std::nullopt;
-  std::ranges::sort(times_s);
+std::vector<double> gaps_between(std::vector<double> times) {
+  std::ranges::sort(times);
   std::vector<double> gaps;
-  for (std::size_t i = 1; i < times_s.size(); ++i) gaps.push_back(times_s[i] - times_s[i - 1]);
+  for (std::size_t i = 1; i < times.size(); ++i) gaps.push_back(times[i] - times[i - 1]);
+  return gaps;
+}
+
+// The longest period of which every gap is a multiple: some stalls fall between two rounds.
+std::optional<double> period_of(const std::vector<double>& gaps) {
+  if (gaps.size() < 2) return std::nullopt;
   for (const double divisor : {1, 2}) {
     const double period = std::ranges::min(gaps) / divisor;
     const auto fits = [period](double gap) {
@@ -93,20 +106,25 @@ std::optional<double> period_of(std::vector<double> times_s) {
 }
 
 // By their ends, which are always seen. A stall may have begun before its round did.
-void add_stall_times(const Run& run, double shortest_ms, std::vector<double>& times_s) {
-  for (const Figures* round : every_round(run)) {
-    for (const Stall& stall : round->health.stalls) {
-      if (stall.length_ms > shortest_ms)
-        times_s.push_back(round->began_s + (stall.at_ms + stall.length_ms) / 1000);
-    }
+std::vector<double> stall_times_s(const Figures& round, double shortest_ms) {
+  std::vector<double> times_s;
+  for (const Stall& stall : round.health.stalls) {
+    if (stall.length_ms > shortest_ms)
+      times_s.push_back(round.began_s + (stall.at_ms + stall.length_ms) / 1000);
   }
+  return times_s;
+}
+
+void append(std::vector<double>& all, const std::vector<double>& more) {
+  all.insert(all.end(), more.begin(), more.end());
 }
 
 // The run's stalls are evenly spaced, and every one that this predicts missed the rounds at rest.
 bool timer_could_explain(const Run& run, const Run& idle, double threshold_ms) {
   std::vector<double> times_s;
-  add_stall_times(run, threshold_ms / 2, times_s);
-  const std::optional<double> period_s = period_of(times_s);
+  for (const Figures* round : every_round(run))
+    append(times_s, stall_times_s(*round, threshold_ms / 2));
+  const std::optional<double> period_s = period_of(gaps_between(times_s));
   if (!period_s) return false;
   return std::ranges::none_of(every_round(idle), [&](const Figures* rest) {
     const double from_s = rest->began_s + 0.1 * *period_s;
@@ -121,16 +139,15 @@ bool follows_load(const std::vector<Dose>& loaded, const std::vector<Dose>& rest
                   bool lone_stalls_count) {
   if (loaded.size() < 2 || !std::ranges::all_of(loaded, &Dose::is_harmed)) return false;
   const auto least = [&](double Dose::*way) { return std::ranges::min(loaded, {}, way).*way; };
-  const auto most = [&](double Dose::*way) { return std::ranges::max(rested, {}, way).*way; };
-  const auto is_clearly_more = [&](double Dose::*way) { return least(way) > 2 * most(way); };
-  // Time in stalls cannot double beside a timer that takes half of it, but waits still can grow.
-  const bool usual_wait_tops_worst =
-      least(&Dose::stalls) > 0 && least(&Dose::p50_ms) > 1.25 * most(&Dose::p99_ms);
+  const auto is_clearly_more = [&](double Dose::*way) {
+    return least(way) > 2 * std::ranges::max(rested, {}, way).*way;
+  };
   const bool has_enough_stalls =
       lone_stalls_count ||
       least(&Dose::stalls) * static_cast<double>(loaded.size()) >= kTooManyStallsForChance;
-  return (has_enough_stalls && (is_clearly_more(&Dose::stalls) ||
-                                is_clearly_more(&Dose::stalled_ms) || usual_wait_tops_worst)) ||
+  return (has_enough_stalls &&
+          (is_clearly_more(&Dose::stalls) || is_clearly_more(&Dose::stalled_ms) ||
+           is_clearly_more(&Dose::p99_ms))) ||
          is_clearly_more(&Dose::errors) ||
          (least(&Dose::unstalled_p99_ms) > 0 && is_clearly_more(&Dose::unstalled_p99_ms));
 }
@@ -172,7 +189,10 @@ Blame blame_of(const Result& result, const Run& run) {
       follows_load(loaded, rested, lone_stalls_count(result, run, *idle))) {
     const Figures& first = *every_round(run).front();
     if (first.health.p99_ms <= threshold_ms && loaded.front().errors > 0) return Blame::fails_check;
-    return was_loop_blocked(run, *idle) ? Blame::blocks : Blame::slows_check;
+    const LoopSeemed loop = judge_loop(run, *idle);
+    return loop == LoopSeemed::blocked ? Blame::blocks
+           : loop == LoopSeemed::free  ? Blame::slows_check
+                                       : Blame::blocks_or_slows;
   }
   const bool is_calm_at_rest = std::ranges::none_of(rested, &Dose::is_harmed);
   if (is_calm_at_rest && stalled_only_as_load_began(run, threshold_ms)) return Blame::first_use;
@@ -210,12 +230,20 @@ std::optional<BackgroundStalls> find_background_stalls(const Result& result, con
   if (longest_ms == 0) return std::nullopt;
 
   std::vector<double> ends_s;
+  std::vector<double> gaps_within_rounds_s;
   for (const Run& run : result.runs) {
     if (run.health_url != idle.health_url || (run.has_load() && is_culprit(blame_of(result, run))))
       continue;
-    add_stall_times(run, longest_ms / 3, ends_s);
+    for (const Figures* round : every_round(run)) {
+      const std::vector<double> times_s = stall_times_s(*round, longest_ms / 3);
+      append(ends_s, times_s);
+      append(gaps_within_rounds_s, gaps_between(times_s));
+    }
   }
-  return BackgroundStalls{ends_s.size(), longest_ms, period_of(ends_s)};
+  std::optional<double> period_s = period_of(gaps_between(ends_s));
+  // A route that blocks makes a timer late, and so shifts it between one round and the next.
+  if (!period_s && gaps_within_rounds_s.size() >= 3) period_s = period_of(gaps_within_rounds_s);
+  return BackgroundStalls{ends_s.size(), longest_ms, period_s};
 }
 
 bool needs_retest(const Result& result, const Run& run) {

@@ -8,11 +8,12 @@ namespace looplab::loadtests {
 
 enum class Blame {
   no_harm,
-  blocks,       // under its load, the loop does not turn for a time
-  slows_check,  // under its load, answers are late, though the loop may be free
-  fails_check,  // under its load, answers are errors
-  first_use,    // it stalled once, as it was first used
-  not_shown,    // there was harm, but it is not shown to follow the load
+  blocks,           // under its load, the loop does not turn for a time
+  slows_check,      // under its load, answers are late, though the loop may be free
+  blocks_or_slows,  // one of those two, and nothing shows which
+  fails_check,      // under its load, answers are errors
+  first_use,        // it stalled once, as it was first used
+  not_shown,        // there was harm, but it is not shown to follow the load
 };
 
 inline bool is_culprit(Blame blame) { return blame != Blame::no_harm && blame != Blame::not_shown; }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "loadtests/results/samples.h"
 #include "loadtests/results/wording.h"
 #include "loadtests/verdict/doubts.h"
 #include "loadtests/verdict/harm.h"
@@ -77,11 +76,15 @@ std::string describe_blamed_route(const Result& result, const Run& run, Blame bl
     return fmt::format("{} blocks the event loop: under its load, {}.", run.name, harm);
   if (blame == Blame::fails_check)
     return fmt::format("{} makes the health check fail: under its load, {}.", run.name, harm);
-  if (run.health.p99_ms < 3 * kShortestStallMs)
-    return fmt::format("{} slows the health check: under its load, {}.", run.name, harm);
+  if (blame == Blame::blocks_or_slows) {
+    return fmt::format(
+        "{} slows the health check: under its load, {}. The loop may be blocked, or the check may "
+        "wait for a pool or a lock. For Node, give its command after -- to see which.",
+        run.name, harm);
+  }
   return fmt::format(
       "{} makes the health check slow, though the loop may be free: under its load, {}. Look for a "
-      "pool or a lock that the two share. Behind a proxy, measure the server itself.",
+      "pool or a lock that the two share. With a proxy or a cluster, measure one process alone.",
       run.name, harm);
 }
 

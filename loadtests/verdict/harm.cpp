@@ -50,15 +50,6 @@ bool prober_fell_behind(const Figures& round, double threshold_ms) {
          probes_failed_as(round, name_of(Failure::timed_out)) > 0;
 }
 
-double longest_stall_ms(const Figures& round) {
-  const std::vector<Stall>& stalls = round.health.stalls;
-  return stalls.empty() ? 0 : std::ranges::max(stalls, {}, &Stall::length_ms).length_ms;
-}
-
-bool rests_on_stalls(const Figures& round) {
-  return 3 * longest_stall_ms(round) > round.health.p99_ms;
-}
-
 bool was_rate_limited(const Figures& round) { return probes_failed_as(round, kRateLimited) > 0; }
 
 bool prober_ran_short(const Figures& round) {

@@ -18,9 +18,6 @@ bool is_harmed(const Figures& round, double threshold_ms);
 // not.
 bool prober_fell_behind(const Figures& round, double threshold_ms);
 
-double longest_stall_ms(const Figures& round);
-bool rests_on_stalls(const Figures& round);  // its longest is enough to account for its health p99
-
 bool was_rate_limited(const Figures& round);
 bool prober_ran_short(const Figures& round);  // of descriptors, ports or memory
 

@@ -135,7 +135,7 @@ std::string describe_liveness(const Run& run) {
   }
   if (liveness.restart == Restart::if_sustained) {
     return fmt::format("Kubernetes would restart this pod if this load went on: {}.",
-                       run.fresh.failed > 0 ? failures : "the loop cannot keep up with it");
+                       run.fresh.failed > 0 ? failures : "the server cannot keep up with it");
   }
   return fmt::format("Kubernetes would not restart this pod{}.",
                      run.fresh.failed > 0 ? ", though " + failures : "");

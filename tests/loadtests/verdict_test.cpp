@@ -80,6 +80,14 @@ TEST(Blame, ATimerIsNamedWithItsPeriod) {
   EXPECT_THAT(verdict.headline, HasSubstr("stalls about every 7 s"));
 }
 
+TEST(Blame, ATimerKeepsItsPeriodThoughABlockingRouteShiftsIt) {
+  const Verdict verdict = judge(measure([](double began_s, bool is_loaded) {
+    return is_loaded ? std::vector<Stall>{{0, 1700}, {1700, 1700}, {3400, 1700}}
+                     : timer_stalls(began_s, 2, began_s + began_s / 13);
+  }));
+  EXPECT_THAT(verdict.findings, testing::Contains(HasSubstr("stalls about every 2 s")));
+}
+
 TEST(Blame, StallsThatComeByChanceAreSeldomBlamed) {
   std::mt19937 random{12};
   int blamed = 0;
@@ -144,21 +152,24 @@ Blame blame_given(const std::vector<Close>& closes, const Blocking& inside = {},
 }
 
 TEST(BlockedLoop, IsToldFromAFullPoolByMostOfTheCloses) {
-  EXPECT_EQ(blame_given({{500, 500}, {400, 400}, {0, 500}}), Blame::blocks);
-  EXPECT_EQ(blame_given({{0, 500}, {1, 400}, {300, 590}}), Blame::slows_check);
+  EXPECT_EQ(blame_given({{500, 500}, {400, 400}, {100, 400}, {300, 1}, {0, 500}}), Blame::blocks);
+  EXPECT_EQ(blame_given({{0, 500}, {1, 400}, {3, 450}, {0, 300}, {300, 590}}), Blame::slows_check);
 }
 
-TEST(BlockedLoop, IsNotClearedByClosesThatMissedItsStalls) {
-  EXPECT_EQ(blame_given({{0, 180}, {0, 181}}, {}, 180), Blame::blocks);
+TEST(BlockedLoop, IsNotGuessedAt) {
+  EXPECT_EQ(blame_given({}), Blame::blocks_or_slows);
+  EXPECT_EQ(blame_given({{500, 500}, {400, 400}, {0, 500}}), Blame::blocks_or_slows);
+  EXPECT_EQ(blame_given({{0, 180}, {0, 181}}, {}, 180), Blame::blocks_or_slows);
 }
 
 TEST(BlockedLoop, IsKnownFromInsideThoughAProxyClosesAtOnce) {
-  const auto inside = [](double blocked_ms, std::uint64_t processes) {
-    return Blocking{std::vector<Blocker>{}, processes, processes, blocked_ms, 600, 5000};
+  const auto inside = [](std::uint64_t stalls, double blocked_ms, std::uint64_t processes = 1) {
+    return Blocking{std::vector<Blocker>{}, stalls, processes, blocked_ms, 600, 5000};
   };
-  EXPECT_EQ(blame_given({{0, 500}}, inside(4200, 1)), Blame::blocks);
-  EXPECT_EQ(blame_given({{0, 500}}, inside(2600, 4)), Blame::slows_check);
-  EXPECT_EQ(blame_given({}, inside(0, 0)), Blame::slows_check);
+  EXPECT_EQ(blame_given({{0, 500}}, inside(40, 4200)), Blame::blocks);
+  EXPECT_EQ(blame_given({{0, 500}}, inside(4, 2200, 4)), Blame::blocks);
+  EXPECT_EQ(blame_given({{0, 500}}, inside(40, 2600, 4)), Blame::slows_check);
+  EXPECT_EQ(blame_given({}, inside(2, 650)), Blame::slows_check);
 }
 
 TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
