@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "loadtests/results/samples.h"
 #include "loadtests/verdict/harm.h"
 
 namespace looplab::loadtests {
@@ -41,8 +42,9 @@ bool explains_harm(const Blocking& inside, double health_p99_ms) {
 LoopSeemed judge_loop(const Run& run, const Run& idle) {
   if (explains_harm(run.blocking, run.health.p99_ms)) return LoopSeemed::blocked;
   const LoopSeemed from_outside = judge_closes(run, idle.health.p50_ms);
-  const bool was_watched = run.blocking.blockers.has_value();
-  return was_watched && from_outside == LoopSeemed::unknown ? LoopSeemed::free : from_outside;
+  // The shortest stalls escape the watcher too.
+  const bool would_have_shown = run.blocking.blockers && run.health.p99_ms > kShortestStallMs;
+  return would_have_shown && from_outside == LoopSeemed::unknown ? LoopSeemed::free : from_outside;
 }
 
 }  // namespace looplab::loadtests

@@ -79,8 +79,9 @@ std::string describe_blamed_route(const Result& result, const Run& run, Blame bl
   if (blame == Blame::blocks_or_slows) {
     return fmt::format(
         "{} slows the health check: under its load, {}. The loop may be blocked, or the check may "
-        "wait for a pool or a lock. For Node, give its command after -- to see which.",
-        run.name, harm);
+        "wait for a pool or a lock.{}",
+        run.name, harm,
+        run.blocking.blockers ? "" : " For Node, give its command after -- to see which.");
   }
   return fmt::format(
       "{} makes the health check slow, though the loop may be free: under its load, {}. Look for a "
