@@ -5,22 +5,23 @@
 namespace looplab::loadtests {
 
 Task<> CloseProbe::measure_round_trip(std::list<Client> idle) {
-  round_trip_ = co_await time_close(std::move(idle), 500ms);
-}
-
-Task<> CloseProbe::take_sample(std::list<Client> idle, std::size_t health_index) {
-  ++taken_;
-  next_ = Clock::now() + spacing_;
-  const std::optional<Duration> taken = co_await time_close(std::move(idle), 60s);
-  if (taken) waits_.emplace_back(health_index, std::max(*taken - *round_trip_, Duration{}));
-}
-
-Task<std::optional<Duration>> CloseProbe::time_close(std::list<Client> idle, Duration timeout) {
-  clients_.splice(clients_.end(), idle);
   const Instant began = Clock::now();
-  const Reply reply = co_await clients_.back().half_close(timeout);
-  if (reply.failure == Failure::timed_out) co_return std::nullopt;
-  co_return reply.ended - began;
+  const Reply reply = co_await close(std::move(idle), 500ms);
+  if (reply.failure != Failure::timed_out) round_trip_ = reply.ended - began;
+}
+
+// One that is never answered counts with the time that it waited.
+Task<> CloseProbe::take_sample(std::list<Client> idle, std::size_t health_index) {
+  const Instant began = Clock::now();
+  ++taken_;
+  next_ = began + spacing_;
+  const Reply reply = co_await close(std::move(idle), 60s);
+  waits_.emplace_back(health_index, std::max(reply.ended - began - *round_trip_, Duration{}));
+}
+
+Task<Reply> CloseProbe::close(std::list<Client> idle, Duration timeout) {
+  clients_.splice(clients_.end(), idle);
+  return clients_.back().half_close(timeout);
 }
 
 void CloseProbe::hang_up() {

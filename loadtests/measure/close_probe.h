@@ -31,7 +31,7 @@ class CloseProbe {
   std::vector<Close> paired_with(const std::vector<Sample>& health) const;
 
  private:
-  Task<std::optional<Duration>> time_close(std::list<Client> idle, Duration timeout);
+  Task<Reply> close(std::list<Client> idle, Duration timeout);
 
   const std::size_t samples_;
   const Duration spacing_;

@@ -33,7 +33,7 @@ Task<> Probe::open(std::size_t spare, Duration longest_wait) {
   clients_ = co_await open_connections(loop_, target_, message_, wanted, spare);
   connections_kept_ = std::min(count_accepted(clients_), enough_for(to_seconds(kUsualWait)));
   if (!close_probe_) co_return;
-  // The server has only just answered, so its loop is free.
+  // The server has only just answered, so its loop is all but sure to be free.
   if (std::list<Client> idle = take_spare_client(); !idle.empty())
     co_await close_probe_->measure_round_trip(std::move(idle));
 }

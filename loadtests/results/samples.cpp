@@ -34,10 +34,11 @@ Percentiles percentile_curve(std::span<const double> sorted) {
 }
 
 double sent_at_ms(const Sample& sample) { return sample.at_ms + sample.late_ms; }
+double answered_at_ms(const Sample& sample) { return sample.at_ms + sample.latency_ms; }
 
 std::vector<double> answer_times_ms(std::span<const Sample> samples) {
   std::vector<double> times;
-  for (const Sample& sample : samples) times.push_back(sample.at_ms + sample.latency_ms);
+  for (const Sample& sample : samples) times.push_back(answered_at_ms(sample));
   std::ranges::sort(times);
   return times;
 }
@@ -102,7 +103,14 @@ std::vector<Stall> find_stalls(std::span<const Sample> samples) {
     const std::span<const Sample> piled_up{
         std::ranges::lower_bound(by_sending, began, {}, sent_at_ms),
         std::ranges::upper_bound(by_sending, answers_ms[i], {}, sent_at_ms)};
-    if (3 * largest_burst(answer_times_ms(piled_up), length / 10) >= piled_up.size()) {
+    const double window = length / 10;
+    // Probes that the prober gave up on end together too.
+    const auto was_given_up_later = [&](const Sample& sample) {
+      return sample.error == Failure::timed_out && answered_at_ms(sample) > answers_ms[i] + window;
+    };
+    std::vector<Sample> answered;
+    std::ranges::remove_copy_if(piled_up, std::back_inserter(answered), was_given_up_later);
+    if (3 * largest_burst(answer_times_ms(answered), window) >= piled_up.size()) {
       stalls.push_back({std::round(began), std::round(length)});
     }
   }

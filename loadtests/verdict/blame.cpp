@@ -146,9 +146,8 @@ bool follows_load(const std::vector<Dose>& loaded, const std::vector<Dose>& rest
       lone_stalls_count ||
       least(&Dose::stalls) * static_cast<double>(loaded.size()) >= kTooManyStallsForChance;
   return (has_enough_stalls &&
-          (is_clearly_more(&Dose::stalls) || is_clearly_more(&Dose::stalled_ms) ||
-           is_clearly_more(&Dose::p99_ms))) ||
-         is_clearly_more(&Dose::errors) ||
+          (is_clearly_more(&Dose::stalls) || is_clearly_more(&Dose::stalled_ms))) ||
+         (lone_stalls_count && is_clearly_more(&Dose::p99_ms)) || is_clearly_more(&Dose::errors) ||
          (least(&Dose::unstalled_p99_ms) > 0 && is_clearly_more(&Dose::unstalled_p99_ms));
 }
 
@@ -231,18 +230,25 @@ std::optional<BackgroundStalls> find_background_stalls(const Result& result, con
 
   std::vector<double> ends_s;
   std::vector<double> gaps_within_rounds_s;
+  double probed_s = 0;
   for (const Run& run : result.runs) {
     if (run.health_url != idle.health_url || (run.has_load() && is_culprit(blame_of(result, run))))
       continue;
     for (const Figures* round : every_round(run)) {
       const std::vector<double> times_s = stall_times_s(*round, longest_ms / 3);
+      probed_s += round->duration_s;
       append(ends_s, times_s);
       append(gaps_within_rounds_s, gaps_between(times_s));
     }
   }
   std::optional<double> period_s = period_of(gaps_between(ends_s));
   // A route that blocks makes a timer late, and so shifts it between one round and the next.
-  if (!period_s && gaps_within_rounds_s.size() >= 3) period_s = period_of(gaps_within_rounds_s);
+  if (!period_s && gaps_within_rounds_s.size() >= 3) {
+    period_s = period_of(gaps_within_rounds_s);
+    const bool fills_the_rounds =
+        period_s && *period_s * static_cast<double>(ends_s.size()) > 0.7 * probed_s;
+    if (!fills_the_rounds) period_s.reset();
+  }
   return BackgroundStalls{ends_s.size(), longest_ms, period_s};
 }
 

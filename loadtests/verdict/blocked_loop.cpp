@@ -10,6 +10,7 @@ namespace {
 
 // A check that awaits several things waits for a blocked loop each time, and a close only once.
 constexpr double kLeastShareOfDelay = 0.1;
+constexpr double kPromptMs = 5;
 
 // A timer beside a full pool, or one blocked process among several, gives closes of both kinds.
 LoopSeemed judge_closes(const Run& run, double at_rest_ms) {
@@ -20,7 +21,12 @@ LoopSeemed judge_closes(const Run& run, double at_rest_ms) {
       const double delay_ms = close.health_ms - at_rest_ms;
       const bool missed_the_harm =
           4 * std::max(delay_ms, close.wait_ms) < round->health.p99_ms - at_rest_ms;
-      if (!missed_the_harm) ++(close.wait_ms > kLeastShareOfDelay * delay_ms ? waited : prompt);
+      if (missed_the_harm) continue;
+      if (close.wait_ms > kLeastShareOfDelay * delay_ms) {
+        ++waited;
+      } else if (close.wait_ms < kPromptMs) {
+        ++prompt;
+      }
     }
   }
   if (waited > 3 * prompt) return LoopSeemed::blocked;
@@ -43,8 +49,9 @@ LoopSeemed judge_loop(const Run& run, const Run& idle) {
   if (explains_harm(run.blocking, run.health.p99_ms)) return LoopSeemed::blocked;
   const LoopSeemed from_outside = judge_closes(run, idle.health.p50_ms);
   // The shortest stalls escape the watcher too.
-  const bool would_have_shown = run.blocking.blockers && run.health.p99_ms > kShortestStallMs;
-  return would_have_shown && from_outside == LoopSeemed::unknown ? LoopSeemed::free : from_outside;
+  const bool was_seen_free =
+      run.blocking.blockers && !run.blocking.has_stalls() && run.health.p99_ms > kShortestStallMs;
+  return was_seen_free && from_outside == LoopSeemed::unknown ? LoopSeemed::free : from_outside;
 }
 
 }  // namespace looplab::loadtests

@@ -34,6 +34,7 @@ sideBySide('the measurement', () => {
     ]);
     const {health, fresh} = runs[1];
     assert.equal(status, 1);
+    assert.ok(runs[1].rounds[0].health.closes.at(-1).wait_ms > 1000);
     assert.ok(
       health.sent === 100 && health.failed > 50 && health.max_ms > 2000 && fresh.failed === 1,
     );

@@ -61,6 +61,16 @@ TEST(Stalls, AreNotFoundInACheckThatIsMerelySlow) {
   EXPECT_TRUE(find_stalls(samples).empty());
 }
 
+TEST(Stalls, AreNotFoundInAQueueThatOutlastsThePatience) {
+  std::vector<Sample> samples;
+  for (int i = 0; i < 500; ++i) {
+    samples.push_back(i < 130 ? Sample{10.0 * i, 100 + 90.0 * i, 0, 200}
+                              : Sample{10.0 * i, 13'010 - 10.0 * i, 0, 0, Failure::timed_out});
+  }
+  EXPECT_TRUE(std::ranges::none_of(find_stalls(samples),
+                                   [](const Stall& stall) { return stall.at_ms < 4900; }));
+}
+
 TEST(Thinning, AnHourOfStallsFitsFiveMegabytesWithExactPercentilesAndEveryStall) {
   std::vector<Stall> stalls(72'000);
   for (int i = 0; i < 72'000; ++i) stalls[i] = {50.0 * i, i == 40'001 ? 49.0 : 40.0};

@@ -88,6 +88,23 @@ TEST(Blame, ATimerKeepsItsPeriodThoughABlockingRouteShiftsIt) {
   EXPECT_THAT(verdict.findings, testing::Contains(HasSubstr("stalls about every 2 s")));
 }
 
+TEST(Blame, ARareLongJobBesideAFrequentShortOneIsNotBlamedOnARoute) {
+  int round = 0;
+  const Result result = measure([&](double, bool) {
+    const bool has_long_job = ++round == 2 || round == 3;
+    return std::vector<Stall>{
+        {100, 250}, {1100, 250}, {2100, has_long_job ? 900.0 : 250}, {3100, 250}, {4100, 250}};
+  });
+  EXPECT_EQ(judge(result).culprit, std::nullopt);
+}
+
+TEST(Blame, StallsThatComeInPairsHaveNoPeriod) {
+  const Verdict verdict = judge(measure([](double began_s, bool) {
+    return std::vector<Stall>{{37 * began_s, 300}, {37 * began_s + 1000, 300}};
+  }));
+  EXPECT_THAT(verdict.headline, HasSubstr("now and then"));
+}
+
 TEST(Blame, StallsThatComeByChanceAreSeldomBlamed) {
   std::mt19937 random{12};
   int blamed = 0;
@@ -156,6 +173,10 @@ TEST(BlockedLoop, IsToldFromAFullPoolByMostOfTheCloses) {
   EXPECT_EQ(blame_given({{0, 500}, {1, 400}, {3, 450}, {0, 300}, {300, 590}}), Blame::slows_check);
 }
 
+TEST(BlockedLoop, IsNotClearedByClosesThatCameAsATurnEnded) {
+  EXPECT_EQ(blame_given({{20, 320}, {25, 325}, {200, 500}}), Blame::blocks);
+}
+
 TEST(BlockedLoop, IsNotGuessedAt) {
   EXPECT_EQ(blame_given({}), Blame::blocks_or_slows);
   EXPECT_EQ(blame_given({{500, 500}, {400, 400}, {0, 500}}), Blame::blocks_or_slows);
@@ -169,7 +190,8 @@ TEST(BlockedLoop, IsKnownFromInsideThoughAProxyClosesAtOnce) {
   EXPECT_EQ(blame_given({{0, 500}}, inside(40, 4200)), Blame::blocks);
   EXPECT_EQ(blame_given({{0, 500}}, inside(4, 2200, 4)), Blame::blocks);
   EXPECT_EQ(blame_given({{0, 500}}, inside(40, 2600, 4)), Blame::slows_check);
-  EXPECT_EQ(blame_given({}, inside(2, 650)), Blame::slows_check);
+  EXPECT_EQ(blame_given({}, inside(0, 0)), Blame::slows_check);
+  EXPECT_EQ(blame_given({}, inside(23, 2400)), Blame::blocks_or_slows);
 }
 
 TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
