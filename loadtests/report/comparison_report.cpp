@@ -18,7 +18,8 @@ bool has_intervals(const Comparison& comparison) {
 std::string describe_interval(std::pair<double, double> interval) {
   const auto [low, high] = interval;
   const std::string near = describe_ratio(1, high < 1 ? high : low);
-  const std::string far = describe_ratio(1, high < 1 ? low : high);
+  std::string far = describe_ratio(1, high < 1 ? low : high);
+  if (far == "higher" || far == "lower") far = "far " + far;  // too far for a figure
   const bool is_one_way = (low < 1) == (high < 1);
   return (is_one_way ? near.substr(0, near.find(' ')) : near) + " to " + far;
 }

@@ -113,8 +113,9 @@ test('a stopped process is blamed on no mode, is painted apart, and crowds out n
   await untilLabel(page, /^10\.\d s$/);
 
   await ask(server, '/spin/sync?ms=200');
+  await page.waitForSelector('#stalls td:text-is("/spin/sync")'); // so its turn has ended
   for (let i = 0; i < 8; i++) await suspend(300).then(() => sleep(100));
-  await page.waitForSelector('#stalls td:text-matches("not running \\\\([5-9] times")');
+  await until(async () => (await page.textContent('#stalls')).match(/\((\d+) times/)?.[1] >= 5);
   assert.match(await page.textContent('#stalls'), /\/spin\/sync/);
 
   const labels = await nextLabels(page);

@@ -52,7 +52,7 @@ test('moving /login off the loop is better, and moving it back is a regression',
   assert.match(forward.stdout, /BEFORE is \S+,\s+of\s+http:\/\/127.0.0.1:\d+,\s+at\s+20/);
   const back = await looplab(['compare', files[1], files[0]]);
   assert.equal(back.status, 1);
-  assert.match(back.stdout, /health p50 .* higher +worse +\S+ to /);
+  assert.match(back.stdout, /health p50 .* higher +worse +\S.* to /);
   assert.equal((await looplab(['compare', files[0], files[0]])).status, 0);
 });
 
