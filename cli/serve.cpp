@@ -56,6 +56,10 @@ void tune_process() {
   // glibc would move them to its heap, and keep hundreds of megabytes or release them in one
   // unlucky free.
   mallopt(M_MMAP_THRESHOLD, http::Stream::kPieceSize);
+  // It maps only what does not fit in its heap. Growing by one and a half pieces leaves room for
+  // one to be reused. By the usual two, the heap is soon full again, and takes in ever more of
+  // them.
+  mallopt(M_TOP_PAD, http::Stream::kPieceSize * 3 / 2);
 }
 
 http::Server listen(Loop& loop, const http::Router& router, const Address& address,

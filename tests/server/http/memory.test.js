@@ -84,16 +84,19 @@ test('the scratch file has no name that a kill could leave behind', async (t) =>
   assert.deepEqual(readdirSync(directory), []);
 });
 
-test('the memory of a download that was held goes back when its reader leaves', (t) =>
-  withServer(t, [], async (server) => {
-    const resident = async () => (await metrics(server)).resident_memory_bytes;
-    const before = await resident();
-    for (const way of ['whole', 'unpaced']) {
-      const client = await Client.open(server);
-      client.socket.pause();
-      client.send(request(`/download/${way}?mb=64`));
-      await until(async () => (await resident()) > before + 50e6);
-      client.close();
-      await until(async () => (await resident()) < before + 5e6);
-    }
-  }));
+test('the memory of downloads that were held goes back when their readers leave', async (t) => {
+  for (const way of ['whole', 'unpaced']) {
+    await withServer(t, [], async (server) => {
+      const resident = async () => (await metrics(server)).resident_memory_bytes;
+      const before = await resident();
+      const clients = await Promise.all(Array.from({length: 3}, () => Client.open(server)));
+      for (const client of clients) {
+        client.socket.pause();
+        client.send(request(`/download/${way}?mb=21`));
+      }
+      await until(async () => (await resident()) > before + 60e6);
+      clients.forEach((client) => client.close());
+      await until(async () => (await resident()) < before + 4e6);
+    });
+  }
+});
