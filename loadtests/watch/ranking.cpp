@@ -83,7 +83,8 @@ std::string identity_of(const Blocker& blocker) {
 
 Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) {
   struct Tally {
-    Blocker blocker;  // with the line and kind of its largest share of any stall
+    Blocker blocker;  // with the line of its largest share of any stall
+    std::map<std::string, double> ms_by_kind;
     double blocked_ms = 0;
     std::uint64_t stalls = 0;
     std::vector<Stall> spans;
@@ -100,6 +101,7 @@ Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) 
       Tally& tally = tallies[identity_of(share)];
       if (share.blocked_ms >= tally.blocker.blocked_ms) tally.blocker = share;
       tally.blocked_ms += share.blocked_ms;
+      tally.ms_by_kind[share.kind] += share.blocked_ms;
       ++tally.stalls;
       if (&share == &stall.blockers.front())
         add_span(tally.spans, stall, watched_ms / kSpansAcrossAChart);
@@ -111,6 +113,9 @@ Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) 
     if (tally.spans.empty() && tally.blocked_ms < 0.05 * blocking.blocked_ms) continue;
     Blocker& blocker = blocking.blockers->emplace_back(std::move(tally.blocker));
     blocker.blocked_ms = tally.blocked_ms;
+    // Not the longest stall's, which may be longest because a garbage collection fell in it.
+    const auto ms_of = [](const auto& kind) { return kind.second; };
+    blocker.kind = std::ranges::max_element(tally.ms_by_kind, {}, ms_of)->first;
     blocker.stalls = tally.stalls;
     blocker.spans = std::move(tally.spans);
   }

@@ -57,7 +57,7 @@ const CASES = [
   ['a limiter that never lets up', `@/a?wait=20 --health /health?from=9&status=429 --patience 1s ${GATE}`, 'unproven', /rate limiter/],
   ['a limiter that slower probes satisfy', `@/a?wait=20 --health /health?from=100&upto=160&status=429 ${GATE}`, 'pass', /within 200 ms/],
   ['a check too costly for the probe rate', `@/a?wait=20 --health /health?block=25 -d 2s ${GATE}`, 'pass', /within 200 ms/],
-  ['requests that are dropped and sent again', `@/a?wait=10&every=5&end= ${GATE}`, 'unproven', /had to be sent again/],
+  ['requests that are dropped and sent again', `@/a?wait=10&every=10&end= ${GATE}`, 'unproven', /had to be sent again/],
   ['one failing route in a wide mix', `${'@/a '.repeat(24)}@/b?from=2&status=429 --mix --rate 200 ${GATE}`, 'unproven', /requests to \/b failed/],
   ['a rate that was never delivered', `@/a?wait=200 --rate 100 -c 2 ${GATE}`, 'unproven', /not sent.*raise -c/],
   ['a server without room for the connections', `@/a?wait=20 -c 60 ${GATE}`, 'unproven', /room for only \d+ of 60/, {server: ['--max-connections', '30']}],

@@ -21,8 +21,8 @@ const EXPECTED = {
   ticks: ['tickOn', '', 'starvation'],
   timer: ['sweepCache', '', 'loop'],
   require: ['loadPlugin', 'require', 'require'],
-  garbage: ['buildIndex', '', 'garbage collection'],
   many: ['renderRow', '', 'many requests'],
+  garbage: ['buildIndex', '', 'garbage collection'], // last, or its garbage falls on another
 };
 
 async function watchWork(t, node, way, kinds, env) {
