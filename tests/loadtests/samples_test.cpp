@@ -62,10 +62,10 @@ TEST(Stalls, AreNotFoundInACheckThatIsMerelySlow) {
 }
 
 TEST(Stalls, AreNotFoundInAQueueThatOutlastsThePatience) {
-  std::vector<Sample> samples;
+  std::vector<Sample> samples(500);
   for (int i = 0; i < 500; ++i) {
-    samples.push_back(i < 130 ? Sample{10.0 * i, 100 + 90.0 * i, 0, 200}
-                              : Sample{10.0 * i, 13'010 - 10.0 * i, 0, 0, Failure::timed_out});
+    samples[i] = i < 130 ? Sample{10.0 * i, 100 + 90.0 * i, 0, 200}
+                         : Sample{10.0 * i, 13'010 - 10.0 * i, 0, 0, Failure::timed_out};
   }
   EXPECT_TRUE(std::ranges::none_of(find_stalls(samples),
                                    [](const Stall& stall) { return stall.at_ms < 4900; }));
