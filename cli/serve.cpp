@@ -56,9 +56,8 @@ void tune_process() {
   // glibc would move them to its heap, and keep hundreds of megabytes or release them in one
   // unlucky free.
   mallopt(M_MMAP_THRESHOLD, http::Stream::kPieceSize);
-  // It maps only what does not fit in its heap. Growing by one and a half pieces leaves room for
-  // one to be reused. By the usual two, the heap is soon full again, and takes in ever more of
-  // them.
+  // glibc still puts a piece in its heap whenever one fits. The default padding has room for two,
+  // which fill the heap and make it grow again. This leaves room for one, which is reused.
   mallopt(M_TOP_PAD, http::Stream::kPieceSize * 3 / 2);
 }
 
