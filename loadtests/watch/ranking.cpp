@@ -72,6 +72,16 @@ std::set<std::string> background_blockers(const Blocking& loaded, const Blocking
   return background;
 }
 
+// The largest share of the kind that took the most time. The largest of all may only be the one
+// that a garbage collection fell in.
+const Blocker& typical_of(const std::vector<const Blocker*>& shares) {
+  std::map<std::string, double> ms_by_kind;
+  for (const Blocker* share : shares) ms_by_kind[share->kind] += share->blocked_ms;
+  return *std::ranges::max(shares, {}, [&](const Blocker* share) {
+    return std::pair{ms_by_kind[share->kind], share->blocked_ms};
+  });
+}
+
 }  // namespace
 
 std::string identity_of(const Blocker& blocker) {
@@ -83,10 +93,8 @@ std::string identity_of(const Blocker& blocker) {
 
 Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) {
   struct Tally {
-    Blocker blocker;  // with the line of its largest share of any stall
-    std::map<std::string, double> ms_by_kind;
+    std::vector<const Blocker*> shares;
     double blocked_ms = 0;
-    std::uint64_t stalls = 0;
     std::vector<Stall> spans;
   };
   Blocking blocking{
@@ -99,10 +107,8 @@ Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) 
     processes.insert(stall.process);
     for (const Blocker& share : stall.blockers) {
       Tally& tally = tallies[identity_of(share)];
-      if (share.blocked_ms >= tally.blocker.blocked_ms) tally.blocker = share;
+      tally.shares.push_back(&share);
       tally.blocked_ms += share.blocked_ms;
-      tally.ms_by_kind[share.kind] += share.blocked_ms;
-      ++tally.stalls;
       if (&share == &stall.blockers.front())
         add_span(tally.spans, stall, watched_ms / kSpansAcrossAChart);
     }
@@ -111,12 +117,9 @@ Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) 
   for (auto& [identity, tally] : tallies) {
     // A sample or two of innocent code fall within any stall.
     if (tally.spans.empty() && tally.blocked_ms < 0.05 * blocking.blocked_ms) continue;
-    Blocker& blocker = blocking.blockers->emplace_back(std::move(tally.blocker));
+    Blocker& blocker = blocking.blockers->emplace_back(typical_of(tally.shares));
     blocker.blocked_ms = tally.blocked_ms;
-    // Not the longest stall's, which may be longest because a garbage collection fell in it.
-    const auto ms_of = [](const auto& kind) { return kind.second; };
-    blocker.kind = std::ranges::max_element(tally.ms_by_kind, {}, ms_of)->first;
-    blocker.stalls = tally.stalls;
+    blocker.stalls = tally.shares.size();
     blocker.spans = std::move(tally.spans);
   }
   std::ranges::stable_sort(*blocking.blockers, std::greater{}, &Blocker::blocked_ms);

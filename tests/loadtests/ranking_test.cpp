@@ -5,15 +5,18 @@
 namespace looplab::loadtests {
 namespace {
 
-LoopStall stall_of(const std::string& kind, double length_ms) {
-  return {{0, length_ms}, 1, true, {{.function = "render", .kind = kind, .blocked_ms = length_ms}}};
+LoopStall stall_of(const std::string& kind, std::uint64_t line, double length_ms) {
+  const Blocker share{.function = "render", .line = line, .kind = kind, .blocked_ms = length_ms};
+  return {{0, length_ms}, 1, true, {share}};
 }
 
-TEST(Ranking, ABlockerHasTheKindThatTookMostOfItsTime) {
+TEST(Ranking, ABlockerHasTheKindAndLineThatTookMostOfItsTime) {
   const Blocking ranked = rank_blockers(
-      {stall_of("loop", 300), stall_of("garbage collection", 400), stall_of("loop", 300)}, 5000);
+      {stall_of("loop", 7, 250), stall_of("garbage collection", 8, 400), stall_of("loop", 9, 350)},
+      5000);
   ASSERT_EQ(ranked.blockers->size(), 1U);
   EXPECT_EQ(ranked.blockers->front().kind, "loop");
+  EXPECT_EQ(ranked.blockers->front().line, 9U);
   EXPECT_EQ(ranked.blockers->front().blocked_ms, 1000);
 }
 
