@@ -14,16 +14,6 @@ bool has_intervals(const Comparison& comparison) {
                              [](const Change& change) { return change.interval.has_value(); });
 }
 
-// "1.2x to 3.0x lower", or "1.1x lower to 1.3x higher".
-std::string describe_interval(std::pair<double, double> interval) {
-  const auto [low, high] = interval;
-  const std::string near = describe_ratio(1, high < 1 ? high : low);
-  std::string far = describe_ratio(1, high < 1 ? low : high);
-  if (far == "higher" || far == "lower") far = "far " + far;  // too far for a figure
-  const bool is_one_way = (low < 1) == (high < 1);
-  return (is_one_way ? near.substr(0, near.find(' ')) : near) + " to " + far;
-}
-
 Table change_table(const Comparison& comparison) {
   constexpr const char* kDirections[] = {"within noise", "better",  "worse",
                                          "not proved",   "unknown", "control"};

@@ -127,4 +127,16 @@ std::string describe_ratio(double before, double after) {
       way);
 }
 
+std::string describe_interval(std::pair<double, double> ratios) {
+  const auto describe_end = [](double ratio) {
+    const std::string words = describe_ratio(1, ratio);
+    return words == "higher" || words == "lower" ? "far " + words : words;  // too far for a figure
+  };
+  const auto [low, high] = ratios;
+  const std::string near = describe_end(high < 1 ? high : low);
+  const std::string far = describe_end(high < 1 ? low : high);
+  const bool is_one_way = (low < 1) == (high < 1);
+  return near == far ? far : (is_one_way ? near.substr(0, near.find(' ')) : near) + " to " + far;
+}
+
 }  // namespace looplab::loadtests

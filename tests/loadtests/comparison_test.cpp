@@ -32,6 +32,14 @@ TEST(Judge, SteadyRoundsConfirmASmallerChangeAndNoisyOnesDoNot) {
   EXPECT_EQ(change(Unit::per_second, {100, 100}, {97, 97}).direction, Direction::within_noise);
 }
 
+TEST(Judge, AnIntervalIsWordedHoweverWideItIs) {
+  EXPECT_EQ(describe_interval({0.25, 0.5}), "2.0x to 4.0x lower");
+  EXPECT_EQ(describe_interval({0.5, 3}), "2.0x lower to 3.0x higher");
+  EXPECT_EQ(describe_interval({3, 1e9}), "3.0x to far higher");
+  EXPECT_EQ(describe_interval({1e7, 1e9}), "far higher");
+  EXPECT_EQ(describe_interval({1e-7, 1e9}), "far lower to far higher");
+}
+
 TEST(Judge, TheIntervalHoldsTheTrueRatioAboutNineteenTimesInTwenty) {
   std::mt19937 random{95};
   std::lognormal_distribution<double> noise{0, 0.3};
