@@ -56,8 +56,8 @@ void tune_process() {
   // glibc would move them to its heap, and keep hundreds of megabytes or release them in one
   // unlucky free.
   mallopt(M_MMAP_THRESHOLD, http::Stream::kPieceSize);
-  // glibc still puts a piece in its heap whenever one fits. The default padding has room for two,
-  // which fill the heap and make it grow again. This leaves room for one, which is reused.
+  // glibc takes a piece from spare heap before it maps one. With the default spare, of two pieces,
+  // the heap keeps growing and is not given back. Leave room for one, which is reused.
   mallopt(M_TOP_PAD, http::Stream::kPieceSize * 3 / 2);
 }
 

@@ -113,7 +113,8 @@ test('a stopped process is blamed on no mode, is painted apart, and crowds out n
   await untilLabel(page, /^10\.\d s$/);
 
   await ask(server, '/spin/sync?ms=200');
-  await page.waitForSelector('#stalls td:text-is("/spin/sync")'); // so its turn has ended
+  // Until that stall is recorded, a suspension would become part of it.
+  await page.waitForSelector('#stalls td:text-is("/spin/sync")');
   for (let i = 0; i < 8; i++) await suspend(300).then(() => sleep(100));
   await until(async () => (await page.textContent('#stalls')).match(/\((\d+) times/)?.[1] >= 5);
   assert.match(await page.textContent('#stalls'), /\/spin\/sync/);

@@ -22,7 +22,8 @@ const EXPECTED = {
   timer: ['sweepCache', '', 'loop'],
   require: ['loadPlugin', 'require', 'require'],
   many: ['renderRow', '', 'many requests'],
-  garbage: ['buildIndex', '', 'garbage collection'], // last, or its garbage falls on another
+  // Last, so that collecting its garbage is not blamed on the next case.
+  garbage: ['buildIndex', '', 'garbage collection'],
 };
 
 async function watchWork(t, node, way, kinds, env) {
