@@ -48,7 +48,7 @@ Result Session::measure() {
     const Instant began = Clock::now();
     measure_planned_rounds();
     if (!plan_.finds_rate) test_blame(began + kMostTimeOverPlanned * (Clock::now() - began));
-    rest_before_passing();
+    take_closing_rest();
   } catch (const std::runtime_error& error) {
     result_.stopped_early = error.what();
   }
@@ -159,10 +159,12 @@ void Session::test_blame(Instant deadline) {
 }
 
 // Work that a request puts off, such as a debounced flush, may come only once the load has ended.
-void Session::rest_before_passing() {
-  if (judge(result_).outcome != Outcome::pass) return;
+// And one server may have died while another was being measured.
+void Session::take_closing_rest() {
+  const bool would_pass = judge(result_).outcome == Outcome::pass;
   for (Steps& steps : workloads_) {
-    if (&steps != &first_on_same_check(steps)) continue;
+    if (steps.workload().routes.empty() || &steps != &first_on_same_check(steps)) continue;
+    if (!would_pass && !steps.has_server_gone()) continue;
     const Figures round = rest(steps, std::min<Duration>(plan_.probing.duration, kClosingRest));
     result_.run_named(idle_name_of(steps)).add_retest(round);
     stop_unless_well(round);

@@ -20,7 +20,7 @@ class Session {
   void measure_planned_rounds();
   void find_safe_rate(Steps& steps);
   void test_blame(Instant deadline);
-  void rest_before_passing();
+  void take_closing_rest();
 
   Figures rest(Steps& steps, Duration duration);
   Run& save(const Steps& steps, const std::string& run_name, const Figures& round);

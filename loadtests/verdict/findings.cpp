@@ -17,6 +17,10 @@ std::string during(const Run& run) {
                           : "the probing";
 }
 
+bool has_several_checks(const Result& result) {
+  return std::ranges::count_if(result.runs, &Run::is_idle) > 1;
+}
+
 // A clause, such as "health p99 was 812 ms, over the budget of 200 ms".
 std::string describe_harm(const Result& result, const Figures& figures) {
   const bool is_slow = figures.health.p99_ms > harm_threshold_ms(result);
@@ -49,15 +53,22 @@ std::optional<std::string> describe_outage(const Result& result) {
     return fmt::format("the server died on the first request to {}{}.", first.route, how);
   }
   for (const Run& run : result.runs) {
+    const std::string server =
+        has_several_checks(result) ? "the server of " + run.health_url : "the server";
     for (const Figures* round : every_round(run)) {
       const std::optional<double> at_ms =
           round->health.down_at_ms ? round->health.down_at_ms : round->fresh.down_at_ms;
+      const bool was_never_reached =
+          round->health.failed == round->health.sent && round->load.accepted_before_start == 0;
+      if (at_ms && was_never_reached) {
+        return fmt::format("{} was found dead at the start of {}{}.", server, during(run), how);
+      }
       if (at_ms) {
-        return fmt::format("the server died {:.1f} s into {}{}{}.", *at_ms / 1000, during(run), how,
+        return fmt::format("{} died {:.1f} s into {}{}{}.", server, *at_ms / 1000, during(run), how,
                            round->recovery == Recovery::recovered ? ", and came back" : "");
       }
       if (round->recovery == Recovery::gone)
-        return fmt::format("the server died at the end of {}{}.", during(run), how);
+        return fmt::format("{} died at the end of {}{}.", server, during(run), how);
     }
   }
   if (!result.server_ending.empty()) return fmt::format("the server died between two runs{}.", how);
@@ -186,7 +197,10 @@ std::vector<std::string> notes_on(const Result& result) {
     if (!run.retests.empty() && run.has_load()) {
       note(fmt::format("the table leaves out {} that tested the blame",
                        counted(run.retests.size(), "further round")));
+    } else if (std::ranges::any_of(run.retests, &Figures::failed_probes)) {
+      note("the table leaves out a later rest, in which probes failed");
     }
+    if (has_several_checks(result)) note("its health check is " + run.health_url);
   }
   return notes;
 }

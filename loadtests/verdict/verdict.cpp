@@ -133,11 +133,13 @@ void conclude_calm(const Result& result, Verdict& verdict) {
 }
 
 void add_findings_on_routes(const Result& result, Verdict& verdict) {
+  // A crash may come well after the load that caused it, so it leaves no route cleared.
+  const bool has_died = describe_outage(result).has_value();
   for (const Run* run : ranked_by_harm(result)) {
     if (run->safe_rate) verdict.findings.push_back(describe_safe_rate(*run));
     if (!run->liveness) continue;
     const bool is_in_doubt =
-        doubt_about_load(*run) || doubt_about_probes(*run, harm_threshold_ms(result));
+        has_died || doubt_about_load(*run) || doubt_about_probes(*run, harm_threshold_ms(result));
     const bool did_not_end_well = std::ranges::any_of(every_round(*run), [](const Figures* round) {
       return round->recovery > Recovery::recovered;
     });

@@ -113,6 +113,28 @@ sideBySide('the verdict on', () => {
     },
   );
 
+  for (const gate of [[], GATE.split(' ')]) {
+    test(`a server that dies while another is loaded, given [${gate}]`, async (t) => {
+      const [first, second] = [await startAwkward(t), await startAwkward(t)];
+      const {status, verdict} = await measure(
+        t,
+        [`${first.url}/a?wait=20`, `${second.url}/b?wait=20`, ...gate],
+        async (running) => {
+          await until(() => running.stderr.includes('Loading /b'));
+          await fetch(`${first.url}/?exit=0`).catch(() => {});
+        },
+      );
+      assert.deepEqual(
+        [status, verdict.headline, verdict.findings],
+        [
+          1,
+          `FAIL: the server of ${first.url}/health was found dead at the start of the run with no load.`,
+          [],
+        ],
+      );
+    });
+  }
+
   test('Ctrl-C prints and saves the finished steps', async (t) => {
     const {url} = await startAwkward(t);
     const {signal, stdout, runs, verdict} = await measure(
