@@ -57,12 +57,12 @@ const ComparableRun* add_restart_findings(Comparison& comparison) {
     is_known = true;
     if (restarts(after)) still = &after;
     if (!restarts(*before) && !restarts(after)) continue;
-    if (!restarts(after) && after.invalid) continue;
+    if (!restarts(after) && (after.invalid || comparison.has_invalid_side())) continue;
     const char* now = !restarts(after) ? "no longer" : restarts(*before) ? "still" : "now";
     comparison.findings.push_back(
         fmt::format("Under {}, Kubernetes would {} restart the pod.", after.name, now));
   }
-  if (is_known && comparison.findings.size() == findings_before) {
+  if (is_known && !comparison.has_invalid_side() && comparison.findings.size() == findings_before) {
     comparison.findings.emplace_back("Kubernetes would not restart the pod, before or after.");
   }
   return still;

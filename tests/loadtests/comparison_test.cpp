@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "tests/loadtests/made_up.h"
@@ -92,6 +93,18 @@ TEST(Compare, LeadsWithHealthThenTheRestartVerdictThenSideEffects) {
 TEST(Compare, APodThatWouldStillRestartIsNotFixed) {
   EXPECT_EQ(compared(side_with(900, Restart::yes), side_with(200, Restart::yes)).answer,
             Answer::not_fixed);
+}
+
+TEST(Compare, ClaimsNoGainOfAnyKindIfAServerDied) {
+  for (const bool died_before : {true, false}) {
+    Result before = side_with(900, Restart::yes);
+    Result after = side_with(0);
+    (died_before ? before : after).server_ending = "was killed";
+    const Comparison comparison = compared(before, after);
+    EXPECT_EQ(comparison.answer, Answer::unproven);
+    EXPECT_EQ(comparison.findings, std::vector<std::string>{});
+    EXPECT_EQ(std::ranges::count(comparison.changes, Direction::better, &Change::direction), 0);
+  }
 }
 
 TEST(Compare, IdleIsOnlyTheControl) {
