@@ -58,14 +58,35 @@ async function sampledHits({node: {positionTicks = [], callFrame}}, captured, so
   });
 }
 
-/** For a call that no capture caught: the first line of the function that makes it.
- * @param {Work} work @param {string[]} lines */
-function searchForCall({owner, callee}, lines) {
+/** @param {Hit[]} hits @param {Frame} owner @param {Sources} sources @returns {Promise<Line[]>} */
+function inSource(hits, owner, sources) {
+  const total = hits.reduce((sum, {weight}) => sum + weight, 0);
+  return Promise.all(
+    hits.map(async ({line: runningLine, column, isInRegex, weight}) => {
+      const {file, line} = await sources.locate(owner.node.callFrame.url, runningLine, column);
+      const text = (await sources.linesOf(file))[line - 1] ?? '';
+      return {file, line, text, isInRegex, share: weight / total};
+    }),
+  );
+}
+
+/** For a call that no capture caught: a line that makes it, and on which a capture found the
+ * function, or else the first that makes it.
+ * @param {Work} work @param {Capture[]} captures @param {Sources} sources @returns {Promise<Line>} */
+async function searchForCall({owner, callee}, captures, sources) {
   const name = callee?.name === 'syncBufferWrapper' ? 'Sync' : callee?.name.split('.').at(-1);
-  const found = lines
-    .slice(owner.line - 1, owner.line + LONGEST_FUNCTION)
-    .findIndex((text) => text.includes(`${name}(`) && !/^\s*(\/\/|\/?\*)/.test(text));
-  return owner.line + Math.max(found, 0);
+  /** @param {string} text */
+  const makesCall = (text) => text.includes(`${name}(`) && !/^\s*(\/\/|\/?\*)/.test(text);
+  const hits = captures
+    .flatMap(({stack}) => stack.filter((site) => isIn(site, owner)))
+    .map(({line, column}) => ({line, column, isInRegex: false, weight: 1}));
+  const seen = (await inSource(hits, owner, sources)).filter(({text}) => makesCall(text));
+  if (seen.length > 0) return {...seen[Math.floor(seen.length / 2)], share: 1};
+
+  const texts = await sources.linesOf(owner.file);
+  const found = texts.slice(owner.line - 1, owner.line + LONGEST_FUNCTION).findIndex(makesCall);
+  const line = owner.line + Math.max(found, 0);
+  return {file: owner.file, line, text: texts[line - 1] ?? '', isInRegex: false, share: 1};
 }
 
 /** @param {Work} work @param {Capture[]} captures @param {Sources} sources
@@ -79,19 +100,9 @@ async function findLines(work, captures, sources) {
   // After native code, a capture finds the function wherever it has got to by then.
   const isNative = callee?.origin === 'engine' && callee.name !== 'RegExp';
   const hits = !callee ? await sampledHits(owner, captured, sources) : isNative ? [] : captured;
-  if (hits.length === 0) {
-    const texts = await sources.linesOf(owner.file);
-    const line = searchForCall(work, texts);
-    return [{...whole, line, text: texts[line - 1] ?? ''}];
-  }
-  const total = hits.reduce((sum, {weight}) => sum + weight, 0);
-  return Promise.all(
-    hits.map(async ({line: runningLine, column, isInRegex, weight}) => {
-      const {file, line} = await sources.locate(owner.node.callFrame.url, runningLine, column);
-      const text = (await sources.linesOf(file))[line - 1] ?? '';
-      return {file, line, text, isInRegex, share: weight / total};
-    }),
-  );
+  return hits.length > 0
+    ? inSource(hits, owner, sources)
+    : [await searchForCall(work, captures, sources)];
 }
 
 module.exports = {findLines};

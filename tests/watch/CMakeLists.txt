@@ -1,2 +1,2 @@
 looplab_program_tests(run.test.js)
-looplab_program_tests(kinds.test.js watch.test.js UNSANITIZED)
+looplab_program_tests(kinds.test.js lines.test.js watch.test.js UNSANITIZED)
