@@ -25,7 +25,8 @@ constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
     {"child process", "Use exec, execFile or spawn, which do not wait for the child."},
     {"require", "Load the module at start-up, before the server listens."},
     {"garbage collection",
-     "A good part of this is garbage collection. Keep fewer objects alive, as in a typed array."},
+     "A good part of this is garbage collection, which any line of the function may cause. Keep "
+     "fewer objects alive, as in a typed array, and do what work remains in slices."},
     {"many requests",
      "Each is short, but one turn serves every connection. Queue the work, and await setImmediate "
      "before each piece."},
