@@ -96,10 +96,12 @@ async function findLines(work, captures, sources) {
   const whole = {file: owner.file, line: owner.line, text: '', isInRegex: false, share: 1};
   if (owner.origin !== 'user') return [whole];
 
-  const captured = capturedHits(work, captures);
   // After native code, a capture finds the function wherever it has got to by then.
   const isNative = callee?.origin === 'engine' && callee.name !== 'RegExp';
-  const hits = !callee ? await sampledHits(owner, captured, sources) : isNative ? [] : captured;
+  if (isNative) return [await searchForCall(work, [], sources)];
+
+  const captured = capturedHits(work, captures);
+  const hits = callee ? captured : await sampledHits(owner, captured, sources);
   return hits.length > 0
     ? inSource(hits, owner, sources)
     : [await searchForCall(work, captures, sources)];
