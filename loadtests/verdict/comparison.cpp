@@ -90,8 +90,8 @@ void compare_runs(const ComparableRun& before, const ComparableRun& after, bool 
       change.direction = Direction::control;
     } else if (change.direction == Direction::better || change.direction == Direction::worse) {
       const std::optional<std::string> objection = objection_to(change, before, after);
-      const bool is_unearned =
-          change.direction == Direction::better && comparison.has_invalid_side();
+      const bool is_unearned = change.direction == Direction::better &&
+                               (comparison.before.invalid || comparison.after.invalid);
       if (objection || is_unearned || !is_same_load) change.direction = Direction::not_proved;
       if (objection && !objection->empty()) add_once(comparison.confounders, *objection);
     }

@@ -8,8 +8,6 @@ enum class Answer { unproven, no_change, not_fixed, improved, regression };
 
 // "Did my fix work?" Every form of the report, and the exit status, only renders this.
 struct Comparison {
-  bool has_invalid_side() const { return before.invalid || after.invalid; }
-
   Comparable before;
   Comparable after;
   std::vector<Change> changes;

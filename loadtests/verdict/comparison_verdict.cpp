@@ -48,6 +48,8 @@ bool restarts(const ComparableRun& run) { return run.restart.value_or(Restart::n
 const ComparableRun* add_restart_findings(Comparison& comparison) {
   if (comparison.before.settings[kLivenessSetting] != comparison.after.settings[kLivenessSetting])
     return nullptr;
+  const bool are_valid = !why_invalid(comparison.before, comparison.after, true) &&
+                         !why_invalid(comparison.after, comparison.before, false);
   const ComparableRun* still = nullptr;
   bool is_known = false;
   const std::size_t findings_before = comparison.findings.size();
@@ -57,12 +59,12 @@ const ComparableRun* add_restart_findings(Comparison& comparison) {
     is_known = true;
     if (restarts(after)) still = &after;
     if (!restarts(*before) && !restarts(after)) continue;
-    if (!restarts(after) && (after.invalid || comparison.has_invalid_side())) continue;
+    if (!restarts(after) && !are_valid) continue;
     const char* now = !restarts(after) ? "no longer" : restarts(*before) ? "still" : "now";
     comparison.findings.push_back(
         fmt::format("Under {}, Kubernetes would {} restart the pod.", after.name, now));
   }
-  if (is_known && !comparison.has_invalid_side() && comparison.findings.size() == findings_before) {
+  if (is_known && are_valid && comparison.findings.size() == findings_before) {
     comparison.findings.emplace_back("Kubernetes would not restart the pod, before or after.");
   }
   return still;

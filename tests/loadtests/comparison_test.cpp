@@ -107,6 +107,12 @@ TEST(Compare, ClaimsNoGainOfAnyKindIfAServerDied) {
   }
 }
 
+TEST(Compare, SaysNothingOfRestartsUnderALoadThatFailed) {
+  Result after = side_with(0);
+  after.runs[1].load.add_failure("status 500", 400);
+  EXPECT_EQ(compared(side_with(900, Restart::yes), after).findings, std::vector<std::string>{});
+}
+
 TEST(Compare, IdleIsOnlyTheControl) {
   Result before = side_with(900);
   before.runs[0] = {{}, kIdleRun};
