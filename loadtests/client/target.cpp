@@ -101,6 +101,8 @@ void Target::find_address() {
   throw CannotConnect{fmt::format("cannot connect to {}: {}", origin(), std::strerror(error))};
 }
 
+bool Target::refuses_connections() const { return try_connecting(address) == ECONNREFUSED; }
+
 std::string Target::origin() const {
   return fmt::format("{}://{}:{}", tls ? "https" : "http", host, port);
 }

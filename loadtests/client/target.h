@@ -27,6 +27,7 @@ struct Target {
 
   // Picks the first of the host's addresses that accepts a connection, or throws with the cause.
   void find_address();
+  bool refuses_connections() const;  // at that address; a busy server only keeps them waiting
 
   std::string origin() const;
   std::string path() const { return path_and_query.substr(0, path_and_query.find('?')); }

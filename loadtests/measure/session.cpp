@@ -164,7 +164,7 @@ void Session::take_closing_rest() {
   const bool would_pass = judge(result_).outcome == Outcome::pass;
   for (Steps& steps : workloads_) {
     if (steps.workload().routes.empty() || &steps != &first_on_same_check(steps)) continue;
-    if (!would_pass && !steps.has_server_gone()) continue;
+    if (!would_pass && !steps.workload().health.refuses_connections()) continue;
     const Figures round = rest(steps, std::min<Duration>(plan_.probing.duration, kClosingRest));
     result_.run_named(idle_name_of(steps)).add_retest(round);
     stop_unless_well(round);

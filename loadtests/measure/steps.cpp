@@ -51,7 +51,7 @@ std::vector<FirstRequest> Steps::send_first_requests() {
     if (!excerpt.empty()) progress_(fmt::format("{} replied: {}", route.name, excerpt));
     first_latency_ms_ = std::max(first_latency_ms_, first.latency_ms);
     first_blocked_ms_ = std::max(first_blocked_ms_, first.health.max_ms);
-    if (!first.problem.empty() && has_server_gone()) first.recovery = Recovery::gone;
+    if (!first.problem.empty() && !is_listening(workload_.health)) first.recovery = Recovery::gone;
     firsts.push_back(std::move(first));
     if (firsts.back().recovery == Recovery::gone) break;
   }

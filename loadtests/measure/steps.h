@@ -29,8 +29,6 @@ class Steps {
   Figures load(double rate);
   Figures load_flat_out_briefly();
 
-  bool has_server_gone() { return !is_listening(workload_.health); }
-
  private:
   Figures load(double rate, Duration duration, std::size_t connections);
   Figures measure(const Probing& asked, const LoadPlan* load);

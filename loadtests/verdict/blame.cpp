@@ -61,6 +61,7 @@ Dose dose_of(const Figures& round, double threshold_ms) {
 std::vector<Dose> doses_of(const Run& run, double threshold_ms) {
   std::vector<Dose> doses;
   for (const Figures* round : every_round(run)) {
+    if (run.is_idle() && round->health.down_at_ms) continue;  // a dead server is not at rest
     if (!prober_fell_behind(*round, threshold_ms)) doses.push_back(dose_of(*round, threshold_ms));
   }
   return doses;

@@ -58,10 +58,14 @@ std::optional<std::string> describe_outage(const Result& result) {
     for (const Figures* round : every_round(run)) {
       const std::optional<double> at_ms =
           round->health.down_at_ms ? round->health.down_at_ms : round->fresh.down_at_ms;
-      const bool was_never_reached =
-          round->health.failed == round->health.sent && round->load.accepted_before_start == 0;
-      if (at_ms && was_never_reached) {
-        return fmt::format("{} was found dead at the start of {}{}.", server, during(run), how);
+      const bool was_always_refused = round->health.down_at_ms &&
+                                      round->health.failed == round->health.sent &&
+                                      round->health.failures.size() == 1;
+      if (was_always_refused) {
+        const bool is_later_rest = run.is_idle() && round != every_round(run).front();
+        return fmt::format("{} was found dead {}{}.", server,
+                           is_later_rest ? "after its load" : "at the start of " + during(run),
+                           how);
       }
       if (at_ms) {
         return fmt::format("{} died {:.1f} s into {}{}{}.", server, *at_ms / 1000, during(run), how,

@@ -136,13 +136,14 @@ void add_findings_on_routes(const Result& result, Verdict& verdict) {
   // A crash may come well after the load that caused it, so it leaves no route cleared.
   const bool has_died = describe_outage(result).has_value();
   for (const Run* run : ranked_by_harm(result)) {
-    if (run->safe_rate) verdict.findings.push_back(describe_safe_rate(*run));
+    const bool did_not_end_well = std::ranges::any_of(every_round(*run), [](const Figures* round) {
+      return round->recovery > Recovery::recovered || round->health.down_at_ms;
+    });
+    if (run->safe_rate && (!has_died || did_not_end_well))
+      verdict.findings.push_back(describe_safe_rate(*run));
     if (!run->liveness) continue;
     const bool is_in_doubt =
         has_died || doubt_about_load(*run) || doubt_about_probes(*run, harm_threshold_ms(result));
-    const bool did_not_end_well = std::ranges::any_of(every_round(*run), [](const Figures* round) {
-      return round->recovery > Recovery::recovered;
-    });
     const bool is_excused = run->failed_probes() > 0 && !is_harmed(*run, harm_threshold_ms(result));
     if (run->liveness->restart == Restart::no ? is_in_doubt || did_not_end_well : is_excused)
       continue;

@@ -194,6 +194,14 @@ TEST(BlockedLoop, IsKnownFromInsideThoughAProxyClosesAtOnce) {
   EXPECT_EQ(blame_given({}, inside(23, 2400)), Blame::blocks_or_slows);
 }
 
+TEST(Verdict, NoRateIsCalledSafeBeforeADeathThatItMayHaveCaused) {
+  Result result = measure([](double, bool) { return std::vector<Stall>{}; });
+  result.runs[1].safe_rate = 100;
+  EXPECT_THAT(judge(result).findings, testing::Contains(HasSubstr("is safe up to")));
+  result.server_ending = "was killed";
+  EXPECT_THAT(judge(result).findings, testing::IsEmpty());
+}
+
 TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
 
 TEST(Verdict, AProberThatFellBehindProvesNothingEitherWay) {

@@ -113,25 +113,25 @@ sideBySide('the verdict on', () => {
     },
   );
 
-  for (const gate of [[], GATE.split(' ')]) {
-    test(`a server that dies while another is loaded, given [${gate}]`, async (t) => {
+  for (const [habit, gate, finding] of [
+    ['wait=20', []],
+    ['wait=20', GATE.split(' ')],
+    ['block=40', [], /\/a blocks/],
+  ]) {
+    test(`a server that dies while another is loaded: ${habit} ${gate}`, async (t) => {
       const [first, second] = [await startAwkward(t), await startAwkward(t)];
       const {status, verdict} = await measure(
         t,
-        [`${first.url}/a?wait=20`, `${second.url}/b?wait=20`, ...gate],
+        [`${first.url}/a?${habit}`, `${second.url}/b?wait=20`, '-d', '2s', ...gate],
         async (running) => {
           await until(() => running.stderr.includes('Loading /b'));
           await fetch(`${first.url}/?exit=0`).catch(() => {});
         },
       );
-      assert.deepEqual(
-        [status, verdict.headline, verdict.findings],
-        [
-          1,
-          `FAIL: the server of ${first.url}/health was found dead at the start of the run with no load.`,
-          [],
-        ],
-      );
+      assert.equal(status, 1);
+      assert.match(verdict.headline, RegExp(`server of ${first.url}/health was found dead`));
+      assert.doesNotMatch(verdict.findings.join(), /not restart/);
+      if (finding) assert.match(verdict.findings.join(), finding);
     });
   }
 
