@@ -116,8 +116,10 @@ Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) 
   blocking.processes = processes.size();
   for (auto& [identity, tally] : tallies) {
     // A sample or two of innocent code fall within any stall.
-    if (tally.spans.empty() && tally.blocked_ms < 0.05 * blocking.blocked_ms) continue;
-    Blocker& blocker = blocking.blockers->emplace_back(typical_of(tally.shares));
+    const Blocker& typical = typical_of(tally.shares);
+    const bool stalls_by_itself = !tally.spans.empty() || typical.blocked_ms >= kUsualThresholdMs;
+    if (!stalls_by_itself && tally.blocked_ms < 0.05 * blocking.blocked_ms) continue;
+    Blocker& blocker = blocking.blockers->emplace_back(typical);
     blocker.blocked_ms = tally.blocked_ms;
     blocker.stalls = tally.shares.size();
     blocker.spans = std::move(tally.spans);

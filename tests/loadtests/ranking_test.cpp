@@ -20,5 +20,14 @@ TEST(Ranking, ABlockerHasTheKindAndLineThatTookMostOfItsTime) {
   EXPECT_EQ(ranked.blockers->front().blocked_ms, 1000);
 }
 
+TEST(Ranking, KeepsABlockerThatSharedItsStallWithALongerOne) {
+  LoopStall stall = stall_of("loop", 7, 5000);
+  stall.blockers.push_back({.function = "sweep", .blocked_ms = 160});
+  stall.blockers.push_back({.function = "innocent", .blocked_ms = 4});
+  const Blocking ranked = rank_blockers({stall}, 9000);
+  ASSERT_EQ(ranked.blockers->size(), 2U);
+  EXPECT_EQ(ranked.blockers->back().function, "sweep");
+}
+
 }  // namespace
 }  // namespace looplab::loadtests
