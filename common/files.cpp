@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <iconv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <random>
 #include <system_error>
 
 #include "common/text.h"
@@ -22,6 +24,25 @@ std::system_error failure(std::string_view action, const std::filesystem::path& 
 // Renaming a file over one of these would replace it, or what it has been redirected to.
 bool is_stream(const std::filesystem::path& path) {
   return std::filesystem::is_other(path) || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
+// Nobody can guess it, and so lay a link there.
+std::string name_beside(const std::string& target) {
+  std::random_device random;
+  return fmt::format("{}.{:08x}{:08x}.tmp", target, random(), random());
+}
+
+// A new file that is no more open to others than the one that it will replace.
+int create_in_place_of(const std::string& target, const std::string& draft) {
+  struct stat old {};
+  const bool exists = stat(target.c_str(), &old) == 0;
+  const int file =
+      open(draft.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, exists ? 0600 : 0666);
+  if (file < 0 || !exists) return file;
+  const bool has_same_group = fchown(file, old.st_uid, old.st_gid) == 0 ||
+                              fchown(file, static_cast<uid_t>(-1), old.st_gid) == 0;
+  fchmod(file, old.st_mode & (has_same_group ? 0777 : 0707));
+  return file;
 }
 
 std::string temporary_files() {
@@ -68,9 +89,9 @@ std::string read_text_file(const std::filesystem::path& path) {
 void write_file_atomically(const std::filesystem::path& path, std::string_view content) {
   const bool in_place = is_stream(path);
   const std::string target = in_place ? path : std::filesystem::weakly_canonical(path);
-  const std::string draft = in_place ? target : fmt::format("{}.{}.tmp", target, getpid());
-  const int file =
-      open(draft.c_str(), O_WRONLY | O_CLOEXEC | (in_place ? O_APPEND : O_CREAT | O_TRUNC), 0666);
+  const std::string draft = in_place ? target : name_beside(target);
+  const int file = in_place ? open(target.c_str(), O_WRONLY | O_CLOEXEC | O_APPEND)
+                            : create_in_place_of(target, draft);
   if (file < 0) throw failure("write", path, errno);
   const bool done = write_all(file, content) &&
                     (in_place || (fsync(file) == 0 && rename(draft.c_str(), target.c_str()) == 0));

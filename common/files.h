@@ -17,7 +17,8 @@ std::string read_whole_file(const std::filesystem::path& path);
 // As UTF-8 with LF line ends, whether an editor or PowerShell saved it so or not.
 std::string read_text_file(const std::filesystem::path& path);
 
-// A reader, or a crash, finds the old content or the new, and never part of either.
+// A reader, or a crash, finds the old content or the new, and never part of either. The file
+// keeps its permissions.
 void write_file_atomically(const std::filesystem::path& path, std::string_view content);
 
 // For an output, before the work that fills it: makes its directory, and throws if it cannot be

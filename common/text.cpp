@@ -1,6 +1,7 @@
 #include "common/text.h"
 
 #include <strings.h>
+#include <boost/locale/utf.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -81,9 +82,16 @@ std::string without_colours(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  std::string safe{text};
-  std::ranges::replace_if(
-      safe, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+  namespace utf = boost::locale::utf;
+  std::string safe;
+  for (const char* next = text.begin(); next != text.end();) {
+    const char* const start = next;
+    const utf::code_point letter = utf::utf_traits<char>::decode(next, text.end());
+    const bool is_valid = utf::is_valid_codepoint(letter);
+    if (!is_valid) next = start + 1;
+    const bool is_control = letter < ' ' || (letter >= 0x7F && letter <= 0x9F);
+    safe += is_valid && !is_control ? std::string_view{start, next} : " ";
+  }
   return safe;
 }
 

@@ -28,7 +28,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text, std::int64_t le
 
 std::string without_colours(std::string_view text);  // a terminal's escape sequences
 
-// Makes someone else's text safe for a terminal: each control character becomes a space.
+// Makes someone else's text safe for a terminal: each control character, and each byte that is not
+// UTF-8, becomes a space.
 std::string printable(std::string_view text);
 
 // Breaks a paragraph into lines that fit 80 columns, each ending in a newline.

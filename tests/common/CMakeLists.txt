@@ -1,1 +1,1 @@
-looplab_unit_tests(common SOURCES usable_cores_test.cpp USES common)
+looplab_unit_tests(common SOURCES safety_test.cpp usable_cores_test.cpp USES common)
