@@ -23,31 +23,30 @@ double quota_of(const fs::path& group) {
   return quota > 0 && period > 0 ? quota / period : HUGE_VAL;
 }
 
-// The tightest quota on the process's group or any group above it.
-double cgroup_quota(const fs::path& root) {
-  double tightest = HUGE_VAL;
-  std::ifstream groups{root / "proc/self/cgroup"};
+}  // namespace
+
+std::vector<fs::path> cgroups_of(std::string_view process, const fs::path& root) {
+  std::vector<fs::path> directories;
+  std::ifstream groups{root / "proc" / process / "cgroup"};
   std::string id;
   std::string controllers;
   std::string path;
   while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
          std::getline(groups, path)) {
     fs::path group = root / "sys/fs/cgroup" / controllers;  // version 2 names no controller
-    tightest = std::min(tightest, quota_of(group));
-    for (const fs::path& part : fs::path{path}.relative_path()) {
-      tightest = std::min(tightest, quota_of(group /= part));
-    }
+    directories.push_back(group);
+    for (const fs::path& part : fs::path{path}.relative_path())
+      directories.push_back(group /= part);
   }
-  return tightest;
+  return directories;
 }
-
-}  // namespace
 
 std::size_t usable_cores(const fs::path& root) {
   cpu_set_t allowed{};
   sched_getaffinity(0, sizeof allowed, &allowed);
+  double cores = CPU_COUNT(&allowed);
+  for (const fs::path& group : cgroups_of("self", root)) cores = std::min(cores, quota_of(group));
   // A fraction rounds down: going over a quota suspends every thread, the loop's too.
-  const double cores = std::min<double>(CPU_COUNT(&allowed), cgroup_quota(root));
   return std::max<std::size_t>(static_cast<std::size_t>(cores), 1);
 }
 

@@ -1,0 +1,1 @@
+looplab_unit_tests(threads SOURCES throttling_test.cpp USES threads)
