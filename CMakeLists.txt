@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(looplab VERSION 0.1.0 LANGUAGES C CXX
+project(looplab VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Shows, measures and explains what blocking an event loop does")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -35,6 +35,7 @@ add_subdirectory(workers)
 add_subdirectory(lessons)
 add_subdirectory(dashboard)
 add_subdirectory(handlers)
+add_subdirectory(watch/threads)
 add_subdirectory(loadtests)
 add_subdirectory(cli)
 add_subdirectory(examples)

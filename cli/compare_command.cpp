@@ -36,9 +36,10 @@ ExitStatus compare_files(const Options& options) {
   for (const std::string& input : {options.before, options.after})
     check_differs(options.html, input);
   const Report report = comparison_report(comparison);
-  const ExitStatus status = comparison.answer == Answer::regression ? ExitStatus::verdict_failed
-                            : comparison.answer == Answer::unproven ? ExitStatus::unusable
-                                                                    : ExitStatus::ok;
+  const Answer answer = comparison.conclusion.answer;
+  const ExitStatus status = answer == Answer::regression ? ExitStatus::verdict_failed
+                            : answer == Answer::unproven ? ExitStatus::unusable
+                                                         : ExitStatus::ok;
   return deliver(report, options.markdown, {{options.html, report.to_html()}}, status);
 }
 

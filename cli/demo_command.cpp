@@ -13,11 +13,11 @@
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/memory_watch.h"
 #include "loadtests/measure/round.h"
+#include "loadtests/report/demo_words.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/samples.h"
 #include "loadtests/results/wording.h"
-#include "loadtests/verdict/verdict.h"
 
 namespace looplab::cli {
 namespace {
@@ -152,9 +152,9 @@ Result measure_all(const Options& options) {
 
 Verdict verdict_on(const Result& result, const Options& options) {
   const auto [whole, unpaced, paced] = kDownloadNames;
-  if (options.is_download()) return judge_downloads(result, {whole, unpaced, paced});
-  return judge_demo(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
-                             name_of(run_pool), name_of(run_worker), kStream});
+  if (options.is_download()) return word_downloads(result, {whole, unpaced, paced});
+  return word_demo(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
+                            name_of(run_pool), name_of(run_worker), kStream});
 }
 
 Options checked(Options options) {

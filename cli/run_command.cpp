@@ -1,4 +1,5 @@
 #include <memory>
+#include <random>
 #include <thread>
 
 #include "cli/commands.h"
@@ -10,10 +11,11 @@
 #include "loadtests/measure/machine.h"
 #include "loadtests/measure/server_process.h"
 #include "loadtests/measure/session.h"
+#include "loadtests/report/finding_words.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/samples.h"
-#include "loadtests/verdict/harm.h"
+#include "loadtests/verdict/thresholds.h"
 #include "loadtests/verdict/verdict.h"
 #include "loadtests/watch/cpu_profile.h"
 #include "loadtests/watch/ranking.h"
@@ -27,19 +29,21 @@ constexpr Duration kTimeToLogLastStall = 200ms;
 
 // A probe can wait for the rest of one turn and all of the next, so half the budget can break it.
 Duration stall_threshold(const Plan& plan) {
-  return from_ms(
-      std::clamp(plan.budget_ms.value_or(kUsualThresholdMs) / 2, 10.0, kUsualThresholdMs));
+  return from_ms(std::clamp(plan.budget_ms.value_or(kUsualBudgetMs) / 2, 10.0, kUsualBudgetMs));
 }
 
 Result measure(const Plan& plan, Result begun) {
   const auto progress = [](std::string_view line) { eprint("{}\n", printable(line)); };
-  return Session{plan, std::move(begun), progress}.measure();
+  begun.began = Clock::now();
+  const Connect connect = connect_to_servers(plan, begun.began, progress);
+  return Session{plan, std::move(begun), connect, progress, std::random_device{}()}.measure();
 }
 
-Result start_server_and_measure(const RunOptions& options, const Plan& plan, Result begun,
+Result start_server_and_measure(const RunOptions& options, Plan& plan, Result begun,
                                 NodeWatch& watch) {
   eprint("Starting {}\n", printable(options.command.front()));
   const ServerProcess server{options.command, watch.environment(), plan, options.start_timeout};
+  plan.command_pid = server.pid();
   // Its sockets close a moment before its last process has gone.
   const auto tell_if_it_died = [&](bool seems_dead) {
     const std::optional<std::string> ending = server.how_it_ended(seems_dead ? 500ms : 0ms);
@@ -62,8 +66,22 @@ Result start_server_and_measure(const RunOptions& options, const Plan& plan, Res
   }
 }
 
+// The files are written all the same, or those of an earlier run would pass for this one's.
+ExitStatus report_failure_to_start(const RunOptions& options, Result result,
+                                   const std::runtime_error& error) {
+  const auto* server = dynamic_cast<const ServerDidNotStart*>(&error);
+  eprint("looplab: {}{}\n", printable(error.what()), server ? ". " + server->output : "");
+  if (was_interrupted()) return ExitStatus::unusable;
+  result.stopped_early = error.what();
+  result.verdict = word_verdict(result, judge(result));
+  return save({{options.out, to_json(result)},
+               {options.html, run_report(result).to_html()},
+               {options.cpu_profile, to_cpu_profile({})}},
+              ExitStatus::unusable);
+}
+
 ExitStatus measure_and_report(const RunOptions& options) {
-  const Plan plan = make_plan(options);
+  Plan plan = make_plan(options);
   Result result = begin_result(settings_of(plan));
   if (plan.uses_wrk) result.machine["wrk"] = wrk_version();
   check_outputs({options.out, options.html, options.cpu_profile},
@@ -73,10 +91,16 @@ ExitStatus measure_and_report(const RunOptions& options) {
 
   defer_interrupts();
   std::optional<NodeWatch> watch;
-  if (!options.command.empty()) watch.emplace(stall_threshold(plan), !options.cpu_profile.empty());
-  result = watch ? start_server_and_measure(options, plan, result, *watch) : measure(plan, result);
+  try {
+    if (!options.command.empty())
+      watch.emplace(stall_threshold(plan), !options.cpu_profile.empty());
+    result =
+        watch ? start_server_and_measure(options, plan, result, *watch) : measure(plan, result);
+  } catch (const std::runtime_error& error) {
+    return report_failure_to_start(options, std::move(result), error);
+  }
+  result.verdict = word_verdict(result, judge(result));
   thin_samples(result);
-  result.verdict = judge(result);
   if (watch && !watch->saw_node()) {
     result.verdict.notes.emplace_back(
         "Naming lines needs Node, and the command ran none that could be watched.");
@@ -129,6 +153,11 @@ void define_health(Flags& flags, RunOptions& options) {
   flags.number("--probe-failures", options.probe_failures, {1, 100},
                "Kubernetes' failureThreshold");
   flags.duration("--patience", options.patience, "Wait for late replies, and for recovery");
+  flags.duration("--blame-time", options.blame_time,
+                 "Give up on blaming a route after this much fruitless testing",
+                 Flags::Zero::allowed);
+  flags.number("--pid", options.pid, {1, std::numeric_limits<pid_t>::max()},
+               "The server's process, if it is behind a proxy or in a container");
   flags.duration("--start-timeout", options.start_timeout, "Wait for COMMAND to become healthy");
 }
 

@@ -41,6 +41,8 @@ void check_combination(const RunOptions& options) {
                 options.health != "localhost",
             "--health takes a path, such as /health, or a whole URL");
   refuse_if(options.probe_period < 10ms, "--probe-period must be at least 10ms");
+  refuse_if(options.pid != 0 && threads::threads_of(options.pid).empty(),
+            fmt::format("--pid is {}, and there is no such process", options.pid));
 }
 
 // People paste what their other tools take.
@@ -113,8 +115,10 @@ Target health_target(const RunOptions& options, const Request* load, const Heade
   const std::string url = options.health.empty() ? "/health" : options.health;
   Target health =
       Target::parse(url.starts_with('/') ? load->target.origin() + url : url, options.trust);
+  health.headers.set({"User-Agent", kKubeletUserAgent});
   if (load && health.origin() != load->target.origin()) return health;
   if (load) {
+    health.trust = load->target.trust;
     health.tls = load->target.tls;
     if (const Headers::Header* host = load->target.headers.find("Host")) health.headers.set(*host);
   }
@@ -150,8 +154,10 @@ std::vector<Workload> workloads_of(const RunOptions& options) {
     const Request& request = route.request();
     refuse_if(options.uses_wrk && (route.counts_up() || request.method == "HEAD"),
               "wrk cannot count up {{n}} or read replies to HEAD; leave out --wrk");
-    const bool is_from_url = workloads.size() < options.urls.size();
-    Target health = health_target(options, &request, is_from_url ? request.target.headers : given);
+    Headers shared = given;
+    const Headers::Header* credentials = request.target.headers.find("Authorization");
+    if (credentials && workloads.size() < options.urls.size()) shared.set(*credentials);
+    Target health = health_target(options, &request, shared);
     workloads.push_back({route.name, {route}, std::move(health)});
   }
   return workloads;
@@ -173,7 +179,6 @@ Workload mixed(const std::vector<Workload>& workloads) {
 Plan make_plan(const RunOptions& options) {
   check_combination(options);
   Plan plan{.workloads = workloads_of(options),
-            .trust = options.trust,
             .probing = {.duration = options.duration,
                         .patience = options.patience,
                         .rate = options.probe_rate,
@@ -184,7 +189,9 @@ Plan make_plan(const RunOptions& options) {
             .rate = options.rate,
             .finds_rate = options.finds_rate,
             .uses_wrk = options.uses_wrk,
-            .rounds = options.rounds};
+            .rounds = options.rounds,
+            .blame_time = options.blame_time,
+            .server_pid = options.pid};
   if (options.mixes) plan.workloads = {mixed(plan.workloads)};
   if (options.max_p99 > 0ms) plan.budget_ms = to_ms(options.max_p99);
   return plan;

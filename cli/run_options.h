@@ -31,6 +31,8 @@ struct RunOptions {
   Duration probe_timeout = from_seconds(loadtests::LivenessProbe{}.timeout_s);
   int probe_failures = loadtests::LivenessProbe{}.failures;
   Duration max_p99{};
+  Duration blame_time = loadtests::Plan{}.blame_time;
+  pid_t pid = 0;
   Duration patience = loadtests::Probing{}.patience;
 
   std::vector<std::string> command;

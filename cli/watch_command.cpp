@@ -1,3 +1,4 @@
+#include <cmath>
 #include <set>
 
 #include "cli/commands.h"
@@ -5,10 +6,10 @@
 #include "cli/outputs.h"
 #include "common/foreground_process.h"
 #include "loadtests/measure/machine.h"
+#include "loadtests/report/finding_words.h"
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/wording.h"
-#include "loadtests/verdict/watch_verdict.h"
 #include "loadtests/watch/cpu_profile.h"
 #include "loadtests/watch/ranking.h"
 
@@ -59,13 +60,12 @@ void add_findings(Result& result, const NodeWatch& watch) {
 
 // Returns looplab's own exit status, and the program's as waitpid gives it.
 std::pair<ExitStatus, int> watch_and_report(const Options& options) {
-  WatchLimits limits{to_ms(options.threshold)};
-  if (options.max_stall > 0s) {
-    limits = {to_ms(std::min(options.threshold, options.max_stall)), to_ms(options.max_stall)};
-  }
-  Result result = begin_result({{"threshold", fmt::format("{:g} ms", limits.threshold_ms)}});
+  std::optional<double> max_stall_ms;
+  if (options.max_stall > 0s) max_stall_ms = to_ms(options.max_stall);
+  const double threshold_ms = std::min(to_ms(options.threshold), max_stall_ms.value_or(INFINITY));
+  Result result = begin_result({{"threshold", fmt::format("{:g} ms", threshold_ms)}});
   result.began = Clock::now();
-  NodeWatch watch{from_ms(limits.threshold_ms), !options.cpu_profile.empty()};
+  NodeWatch watch{from_ms(threshold_ms), !options.cpu_profile.empty()};
   ForegroundProcess program{options.command, watch.environment()};
   Announcer announcer;
   std::optional<int> ending;
@@ -73,14 +73,15 @@ std::pair<ExitStatus, int> watch_and_report(const Options& options) {
   announcer.tell_news(watch);
 
   add_findings(result, watch);
-  result.verdict = judge_watch(result, limits);
+  result.verdict = word_watch_verdict(result, judge_watch(result, max_stall_ms),
+                                      max_stall_ms.value_or(threshold_ms));
   const Report report = watch_report(result);
   write_error('\n' + report.to_text());
   const ExitStatus status =
       save({{options.out, to_json(result)},
             {options.html, report.to_html()},
             {options.cpu_profile, to_cpu_profile(watch.stalls(false))}},
-           limits.max_stall_ms ? exit_status_of(result.verdict.outcome) : ExitStatus::ok);
+           max_stall_ms ? exit_status_of(result.verdict.outcome) : ExitStatus::ok);
   return {status, *ending};
 }
 

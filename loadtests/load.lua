@@ -4,6 +4,8 @@
 --   wrk -t1 -c8 -d5s -s load.lua URL [-- METHOD [BODY_FILE [START]]]
 --
 -- START is a time on the monotonic clock, in seconds, to wait for once the body has been read.
+-- LOOPLAB_HEAD_FILE may name a file with the path and then the headers, a line each. That keeps
+-- tokens off the command line, which other users can read.
 
 local ffi = require("ffi")
 ffi.cdef [[
@@ -45,12 +47,22 @@ local function keep_writes_short()
   return 0 -- the milliseconds for wrk to wait
 end
 
+local function read_file(path)
+  local file = assert(io.open(path, "rb"))
+  local content = file:read("*a")
+  file:close()
+  return content
+end
+
 function init(args)
   wrk.method = args[1] or "GET"
+  if os.getenv("LOOPLAB_HEAD_FILE") then
+    local head = read_file(os.getenv("LOOPLAB_HEAD_FILE"))
+    wrk.path = head:match("^[^\n]*")
+    for name, value in head:gmatch("\n([^:]+): ([^\n]*)") do wrk.headers[name] = value end
+  end
   if args[2] then
-    local file = assert(io.open(args[2], "rb"))
-    wrk.body = file:read("*a")
-    file:close()
+    wrk.body = read_file(args[2])
     -- Over a real network a small buffer would limit the load. wrk calls `delay` before each request.
     local is_loopback = wrk.host:match("^127%.") or wrk.host == "localhost"
     if is_loopback and #wrk.body > 1e6 then delay = keep_writes_short end

@@ -114,7 +114,7 @@ need_node_modules() {
 
 need_for_testing() {
   need_for_building
-  need libgtest-dev libgmock-dev curl=curl python3=python3 ab=apache2-utils openssl=openssl \
+  need libgtest-dev libgmock-dev curl=curl python3=python3 ab=apache2-utils openssl=openssl pgrep=procps \
     chromium=chromium firefox-esr=firefox-esr
   need_from_conda nodejs # the newest, beside Debian's
   need_unpacked nginx usr/sbin/nginx

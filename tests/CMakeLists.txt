@@ -46,6 +46,6 @@ add_library(looplab_failing_allocations OBJECT support/failing_allocations.cpp)
 target_link_libraries(looplab_failing_allocations PUBLIC looplab_settings)
 
 foreach(directory IN ITEMS common server/loop server/http server/monitor workers lessons dashboard
-                           handlers loadtests watch cli examples fuzz)
+                           handlers loadtests watch/threads watch cli examples fuzz)
   add_subdirectory(${directory})
 endforeach()

@@ -14,8 +14,9 @@ const {values: flags, positionals} = parseArgs({
   allowPositionals: true,
   options: {rounds: {type: 'string', default: '5'}, only: {type: 'string'}},
 });
+const SLOW = ['blameRates', 'watchMemory'];
 const chosen =
-  flags.only?.split(',') ?? Object.keys(MEASURES).filter((name) => name !== 'watchMemory');
+  flags.only?.split(',') ?? Object.keys(MEASURES).filter((name) => !SLOW.includes(name));
 if (!(Number(flags.rounds) >= 1) || !chosen.every((name) => name in MEASURES)) {
   console.error(`Usage: scripts/bench [--rounds N] [--only ${Object.keys(MEASURES)}] [RUNTIME...]`);
   process.exit(2);
@@ -70,6 +71,9 @@ const TARGETS = [
   ['Memory at that rate, MB', '<=', 20, (f) => f['looplab run, peak MB']],
   ["Requests a second, saturating /health / wrk's", '>=', 0.8, ratio('looplab run, requests/s', 'wrk, requests/s')],
   ['Health p50 on a blocked Node against an independent prober, % off', '<=', 10, (f) => Math.abs(100 * f['blocked Node, health p50 ms'] / f['blocked Node, independent p50 ms'] - 100)],
+  ["The guide's first run, s", '<=', 40, (f) => f["the guide's first run, s"]],
+  ['Runs of 40 that blamed an innocent route', '<=', 1, (f) => Math.max(f['runs of 40 that blamed one of two innocent routes'], f['runs of 40 that blamed the innocent route beside a culprit'])],
+  ['Runs of 40 that named the route that blocks', '>=', 38, (f) => f['runs of 40 that named the culprit']],
   ['Requests a second, watched / unwatched', '>=', 0.95, (f) => f['watched / unwatched, requests/s']],
   ['Longest turn of the loop while watched, ms', '<=', 10, (f) => f['watched, longest turn ms']],
   ["A stall's length by the watcher against the probe, % off", '<=', 10, (f) => Math.abs(100 * f['stall by the watcher, ms'] / f['stall by the probe, ms'] - 100)],

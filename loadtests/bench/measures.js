@@ -6,6 +6,7 @@ import {availableParallelism} from 'node:os';
 import {join} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
 
+import {blameRates, guideTime} from './blame_measures.js';
 import {largeBodies, slowReaders, streamedBodies, uploads} from './body_measures.js';
 import {blockedNode, loadCost, rateAccuracy, saturatingLoad} from './load_measures.js';
 import {curlMs, looplabRun, median, output} from './tools.js';
@@ -246,6 +247,8 @@ export const MEASURES = {
   loadCost,
   saturatingLoad,
   blockedNode,
+  guideTime,
+  blameRates,
   watchCost,
   watchAccuracy,
   watchMemory,

@@ -1,4 +1,5 @@
 import {execFile} from 'node:child_process';
+import {randomUUID} from 'node:crypto';
 import {readFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {promisify} from 'node:util';
@@ -16,8 +17,10 @@ export function median(values) {
 
 /** The result file of `looplab run`. @param {string[]} args @returns {Promise<any>} */
 export async function looplabRun(...args) {
-  const file = join(SCRATCH, 'result.json');
-  await output(LOOPLAB, ['run', '--out', file, '--patience', '30s', ...args]);
+  const file = join(SCRATCH, `${randomUUID()}.json`);
+  await output(LOOPLAB, ['run', '--out', file, '--patience', '30s', ...args]).catch((error) => {
+    if (error.code !== 1) throw error; // a failed gate is a result too
+  });
   return JSON.parse(readFileSync(file, 'utf8'));
 }
 

@@ -46,18 +46,6 @@ Task<Reply> Client::ask(Message message, Duration timeout) {
   co_return reply;
 }
 
-Task<Reply> Client::half_close(Duration timeout) {
-  const Message nothing;
-  Exchange exchange{nothing};
-  exchanges_.push_back(&exchange);
-  ++fully_sent_;
-  socket_->finish_writing();
-  const TimerId timer = loop_.set_timeout(timeout, [this] { hang_up(); });
-  co_await exchange.done;
-  loop_.clear_timer(timer);
-  co_return std::move(exchange.reply);
-}
-
 void Client::hang_up() {
   const bool is_mid_reply = reader_ && reader_->has_begun();
   close(Failure::timed_out, is_mid_reply ? "it began one and went on" : "it did not answer");

@@ -22,9 +22,6 @@ class Client final : Socket::Owner {
   Task<Reply> ask(Message message);
   Task<Reply> ask(Message message, Duration timeout);
 
-  // Closes its side of an accepted, idle connection, and waits for the server to close the other.
-  Task<Reply> half_close(Duration timeout);
-
   // Closes the connection. Requests that are still waiting have timed out.
   void hang_up();
 

@@ -17,7 +17,8 @@ constexpr Duration kTimeToAnswer = 3s;
 Task<std::list<Client>> open_connections(Loop& loop, const Target& target, Message greeting,
                                          std::size_t wanted, std::size_t spare) {
   std::list<Client> clients;
-  std::size_t batch_size = 1;
+  const std::size_t least_batch = target.tls ? 4 : 1;  // so that both ends work at a handshake
+  std::size_t batch_size = least_batch;
   bool is_full = false;
   bool keeps_connections = true;
   while (clients.size() < wanted + spare && !is_full && keeps_connections && !was_interrupted()) {
@@ -32,7 +33,9 @@ Task<std::list<Client>> open_connections(Loop& loop, const Target& target, Messa
     }
     keeps_connections = std::ranges::any_of(clients, &Client::is_accepted);
     // One at a time is gentlest on a short accept queue, but too slow if the answers are.
-    batch_size = Clock::now() - began < 10ms ? 1 : std::min<std::size_t>(4 * batch_size, 64);
+    batch_size = Clock::now() - began < 10ms * least_batch
+                     ? least_batch
+                     : std::min<std::size_t>(4 * batch_size, 64);
   }
 
   if (is_full && keeps_connections) {  // as one with a thread for each connection can be

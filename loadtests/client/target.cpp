@@ -56,7 +56,8 @@ Target Target::parse(std::string_view url, const Trust& trust) {
     throw std::runtime_error{"a URL has no valid host and port; write it as http://HOST:PORT/PATH"};
   }
   const std::uint16_t usual_port = scheme == "https" ? 443 : 80;
-  Target target{.tls = scheme == "https" ? make_tls_context(trust) : nullptr,
+  Target target{.trust = trust,
+                .tls = scheme == "https" ? tls_context_for(trust) : nullptr,
                 .host = lower_case(authority->host()),
                 .port = authority->has_port() ? authority->port_number() : usual_port,
                 .path_and_query = request_target(rest.substr(authority_end))};
@@ -70,7 +71,7 @@ Target Target::parse(std::string_view url, const Trust& trust) {
   return target;
 }
 
-std::optional<Target> Target::redirected(std::string_view location, const Trust& trust) const {
+std::optional<Target> Target::redirected(std::string_view location) const {
   const std::string here = origin() + path();
   const auto base = boost::urls::parse_uri(here);
   const std::string escaped = replace_all(location, " ", "%20");
@@ -83,6 +84,7 @@ std::optional<Target> Target::redirected(std::string_view location, const Trust&
     // Credentials never go to another port in the clear.
     Headers kept = next.origin() == origin() || next.tls ? headers : next.headers;
     if (reference->has_authority()) kept.set(*next.headers.find("Host"));
+    if (const Headers::Header* agent = headers.find("User-Agent")) kept.set(*agent);
     next.headers = kept;
     next.address = address.with_port(next.port);
     return next;

@@ -23,7 +23,8 @@ struct Target {
   static Target parse(std::string_view url, const Trust& trust = {});
 
   // Where a Location header leads, if anywhere. On the same host it keeps the address.
-  std::optional<Target> redirected(std::string_view location, const Trust& trust) const;
+  // It keeps the trust wherever it leads.
+  std::optional<Target> redirected(std::string_view location) const;
 
   // Picks the first of the host's addresses that accepts a connection, or throws with the cause.
   void find_address();
@@ -33,6 +34,7 @@ struct Target {
   std::string path() const { return path_and_query.substr(0, path_and_query.find('?')); }
   std::string without_secrets() const;  // no password and no query value: fit to save or show
 
+  Trust trust;
   std::shared_ptr<SSL_CTX> tls;  // null for plain HTTP
   std::string host;              // an IPv6 address is in brackets
   std::uint16_t port = 0;

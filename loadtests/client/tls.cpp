@@ -7,6 +7,7 @@
 
 #include "common/files.h"
 
+#include <map>
 #include <vector>
 
 namespace looplab::loadtests {
@@ -15,8 +16,6 @@ namespace {
 // Whoever is given a piece finishes with it before asking for the next. On the heap, or every
 // thread of the program would have a copy.
 thread_local std::vector<char> plain_buffer(16 * 1024);
-
-}  // namespace
 
 std::shared_ptr<SSL_CTX> make_tls_context(const Trust& trust) {
   std::shared_ptr<SSL_CTX> context{SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
@@ -34,6 +33,14 @@ std::shared_ptr<SSL_CTX> make_tls_context(const Trust& trust) {
     throw std::runtime_error{fmt::format("{} holds no certificate in PEM form", trust.ca_file)};
   }
   return context;
+}
+
+}  // namespace
+
+std::shared_ptr<SSL_CTX> tls_context_for(const Trust& trust) {
+  static std::map<Trust, std::shared_ptr<SSL_CTX>> contexts;
+  if (!contexts.contains(trust)) contexts.emplace(trust, make_tls_context(trust));
+  return contexts.at(trust);
 }
 
 TlsSession::TlsSession(SSL_CTX& context, const std::string& host, Sink to_server)

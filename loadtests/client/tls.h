@@ -12,6 +12,8 @@ namespace looplab::loadtests {
 
 // Which certificates to accept. By default, those that the system trusts.
 struct Trust {
+  auto operator<=>(const Trust&) const = default;
+
   std::string ca_file;  // in place of the system's
   bool accepts_any = false;
 };
@@ -20,8 +22,9 @@ struct TlsError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// What connections with the same trust share. Throws if the CA file cannot be used.
-std::shared_ptr<SSL_CTX> make_tls_context(const Trust& trust);
+// What connections with the same trust share. Throws if the CA file cannot be used. Call it from
+// the main thread.
+std::shared_ptr<SSL_CTX> tls_context_for(const Trust& trust);
 
 // The client's side of TLS, as bytes in and bytes out. It knows nothing of sockets.
 class TlsSession {

@@ -48,10 +48,6 @@ class Sender {
     co_await wait_until(loop_, all_answered, end + plan_.patience);
     for (Client& client : clients_) client.hang_up();
     while (sending_.count() > 0) co_await timeout(loop_, 1ms);
-    // Real clients sometimes give up, and some servers do not survive it. wrk's end is the same.
-    if (plan_.rate == 0 && plan_.read_rate == 0 && !was_interrupted()) {
-      co_await clients_.front().ask(plan_.routes.front().next_message(plan_.expected), 5ms);
-    }
     co_return finish();
   }
 

@@ -20,18 +20,21 @@ std::string find_wrk() {
   throw std::runtime_error{"wrk is not on the PATH; install it, as with 'apt install wrk'"};
 }
 
+// The path, and a line for each header. These may hold secrets, and anyone can read a command line.
 // wrk keeps one value for each spelling of a name, and knows only "Host" for the host.
-std::map<std::string, std::string> headers_for_wrk(const Headers& headers) {
+std::string head_for_wrk(const Target& target) {
   std::map<std::string, std::string> joined;
-  for (const auto& [name, value] : headers) {
+  for (const auto& [name, value] : target.headers) {
     if (equals_ignoring_case(name, "Content-Length")) continue;
     std::string& all = joined[equals_ignoring_case(name, "Host") ? "Host" : name];
     all += (all.empty() ? "" : equals_ignoring_case(name, "Cookie") ? "; " : ", ") + value;
   }
-  return joined;
+  std::string head = target.path_and_query;
+  for (const auto& [name, value] : joined) head += fmt::format("\n{}: {}", name, value);
+  return head;
 }
 
-// wrk's first line repeats the URL, query and all.
+// wrk's first line only repeats the URL.
 std::string complaint_in(std::string_view output) {
   for (const std::string_view line : split(output, '\n')) {
     if (!trimmed(line).empty() && line.find("://") == std::string_view::npos)
@@ -50,7 +53,10 @@ class Wrk final : public Load {
     return Load::time_to_start() + 5ms * (request_.body.size() >> 20);
   }
 
-  void start(Instant at) override { process_.emplace(command(at - Load::time_to_start())); }
+  void start(Instant at) override {
+    process_.emplace(command(at - Load::time_to_start()),
+                     ChildProcess::Options{{{"LOOPLAB_HEAD_FILE", head_.path()}}});
+  }
   bool has_ended() const override { return process_->exit_status().has_value(); }
 
   LoadFigures figures() override {
@@ -71,14 +77,11 @@ class Wrk final : public Load {
                                       fmt::format("-d{}s", plan_.duration / 1s),
                                       "-s",
                                       script_.path()};
-    for (const auto& [name, value] : headers_for_wrk(target.headers)) {
-      words.insert(words.end(), {"-H", fmt::format("{}: {}", name, value)});
-    }
     // By address, so that wrk loads the very server that is being probed. TLS needs the name.
     const std::string origin =
         target.tls ? target.origin()
                    : fmt::format("http://{}:{}", target.address.host(), target.port);
-    words.insert(words.end(), {origin + target.path_and_query, "--", request_.method});
+    words.insert(words.end(), {origin, "--", request_.method});
     if (request_.body.empty()) return words;
     words.insert(words.end(),
                  {body_.path(), std::to_string(to_seconds(connect_at.time_since_epoch()))});
@@ -114,6 +117,7 @@ class Wrk final : public Load {
   const LoadPlan& plan_;
   const Request& request_;
   const ScratchFile body_;
+  const ScratchFile head_{head_for_wrk(request_.target)};
   const ScratchFile script_{embedded::load_lua()};
   std::optional<ChildProcess> process_;
 };

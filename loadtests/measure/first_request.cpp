@@ -6,6 +6,7 @@
 #include "loadtests/measure/reply_advice.h"
 #include "loadtests/measure/secrets.h"
 #include "server/loop/run_to_end.h"
+#include "watch/threads/loop_sampler.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -18,6 +19,9 @@ Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
                       const Probing& probing) {
   Probe health{loop, probing.health.reached, probing.rate};
   co_await health.open(1, 0ms);  // just one, so as not to use up a rate limit
+  std::optional<threads::LoopSampler> sampler;
+  const auto longest_wait = [&] { return health.longest_wait(); };
+  if (probing.loops) sampler.emplace(*probing.loops, longest_wait, probing.worrying_wait);
 
   Message message = route.next_message(expected);
   message.wants_excerpt = true;
@@ -35,17 +39,18 @@ Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
   health.stop();
   co_await wait_until(loop, probes_answered, reply->ended + 1s);
 
-  FirstReply first{.figures = {route.name, to_ms(reply->ended - began)}, .sent = began};
+  FirstReply first{.figures = {{}, route.name, to_ms(reply->ended - began)}, .sent = began};
+  first.figures.duration_s = to_seconds(reply->ended - began);
+  if (sampler) first.figures.loop = sampler->finish();
   first.figures.health = co_await health.finish();
   first.figures.health.stalls = find_stalls(first.figures.health.samples);
   first.figures.health.percentiles.clear();
   if (expected.fault_in(*reply)) {
     first.figures.problem = explain_bad_reply(route.request(), *reply, expected);
-    Secrets secrets;
-    secrets.add(route.request());
     // A success that was only not the one expected may hold a new token.
     const bool is_other_success = reply->status / 100 == 2 && !expected.allows(reply->status);
-    if (!is_other_success) first.excerpt = secrets.hidden_in(printable(trimmed(reply->excerpt)), 1);
+    if (!is_other_success)
+      first.excerpt = without_secrets(trimmed(reply->excerpt), {&route.request(), 1});
   }
   co_return first;
 }

@@ -4,14 +4,15 @@
 
 namespace looplab::loadtests {
 
-FreshProbe::FreshProbe(Loop& loop, const Target& target, const LivenessProbe& settings,
-                       Instant origin, Duration duration)
+FreshProbe::FreshProbe(Loop& loop, const Target& target, const LivenessProbe& settings)
     : loop_{loop},
       target_{target},
       period_{std::min<Duration>(from_seconds(settings.period_s), 1s)},
-      timeout_{from_seconds(settings.timeout_s)},
-      log_{origin} {
-  ticker_.emplace(loop, duration / period_, drifting(origin + 3ms, period_, 11, 5),
+      timeout_{from_seconds(settings.timeout_s)} {}
+
+void FreshProbe::start(Instant origin, Duration duration) {
+  log_.date_from(origin);
+  ticker_.emplace(loop_, duration / period_, drifting(origin + 3ms, period_, 11, 5),
                   [this](Instant due) {
                     if (log_.unanswered() == 0)
                       take_sample(due);  // one at a time, like the kubelet

@@ -13,13 +13,14 @@ namespace looplab::loadtests {
 // any moment would. Any more often, and its own connections would queue on a blocked server.
 class FreshProbe {
  public:
-  FreshProbe(Loop& loop, const Target& target, const LivenessProbe& settings, Instant origin,
-             Duration duration);
+  FreshProbe(Loop& loop, const Target& target, const LivenessProbe& settings);
 
+  void start(Instant origin, Duration duration);
   void stop() { ticker_.reset(); }
   bool has_all_answers() const {
     return (!ticker_ || ticker_->has_finished()) && log_.unanswered() == 0;
   }
+  Duration longest_wait() const { return log_.longest_wait(); }
   Task<ProbeFigures> finish();
 
  private:

@@ -12,7 +12,7 @@
 namespace looplab::loadtests {
 namespace {
 
-constexpr int kMostRedirects = 10;
+constexpr int kMostRedirects = 9;
 constexpr std::size_t kBodyRead = 10 * 1024;
 constexpr Duration kTimeForFirstAnswer = 5s;
 
@@ -20,7 +20,7 @@ bool is_redirect(int status) {
   return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
 }
 
-Task<Reply> ask_once(Loop& loop, Target target, Duration timeout, std::stop_token stop = {}) {
+Task<Reply> ask_once(Loop& loop, Target target, Duration timeout, std::stop_token stop) {
   Request request{target};
   request.target.headers.set({"Connection", "close"});
   request.target.headers.erase("Accept-Encoding");
@@ -31,12 +31,6 @@ Task<Reply> ask_once(Loop& loop, Target target, Duration timeout, std::stop_toke
   const std::stop_callback on_stop{stop, Callback{[&client] { client.hang_up(); }}};
   Reply reply = co_await asking;
   co_return reply;
-}
-
-Target trusting_anyone(Target target) {
-  static const std::shared_ptr<SSL_CTX> unchecked = make_tls_context({.accepts_any = true});
-  target.tls = unchecked;
-  return target;
 }
 
 std::string doubt_about(const Target& named, const KubeletAnswer& answer) {
@@ -61,14 +55,9 @@ std::string doubt_about(const Target& named, const KubeletAnswer& answer) {
   return "";
 }
 
-// The user's trust applies first, since the kubelet would accept any certificate.
 KubeletAnswer ask_first_time(const Target& target) {
-  const auto directly = [&](Loop& loop) { return ask_once(loop, target, kTimeForFirstAnswer); };
-  const auto following = [&](Loop& loop) {
-    return ask_like_kubelet(loop, target, kTimeForFirstAnswer);
-  };
-  KubeletAnswer answer{run_to_end(directly), target};
-  if (is_redirect(answer.reply.status)) answer = run_to_end(following);
+  KubeletAnswer answer =
+      run_to_end([&](Loop& loop) { return ask_like_kubelet(loop, target, kTimeForFirstAnswer); });
   const Failure failure = answer.reply.failure;
   if (failure == Failure::tls || failure == Failure::malformed ||
       failure == Failure::redirect_loop) {
@@ -84,16 +73,15 @@ Task<KubeletAnswer> ask_like_kubelet(Loop& loop, Target target, Duration timeout
                                      std::stop_token stop) {
   const Instant deadline = Clock::now() + timeout;
   for (int redirects = 0;; ++redirects) {
-    if (target.tls) target = trusting_anyone(target);
     Reply reply = co_await ask_once(loop, target, deadline - Clock::now(), stop);
     std::optional<Target> next;
     if (is_redirect(reply.status) && !reply.location.empty()) {
-      next = target.redirected(reply.location, {.accepts_any = true});
+      next = target.redirected(reply.location);
     }
     if (!next || next->host != target.host) co_return KubeletAnswer{reply, target};
     if (redirects == kMostRedirects) {
       reply = {.failure = Failure::redirect_loop,
-               .cause = "it redirects more than 10 times",
+               .cause = "it redirects 10 times, at which the kubelet gives up",
                .ended = reply.ended};
       co_return KubeletAnswer{reply, target};
     }
@@ -101,7 +89,7 @@ Task<KubeletAnswer> ask_like_kubelet(Loop& loop, Target target, Duration timeout
   }
 }
 
-HealthCheck find_health_check(const Target& target, const Trust& trust) {
+HealthCheck find_health_check(const Target& target) {
   auto [reply, reached] = ask_first_time(target);
   if (reply.status == 0) {
     const bool may_want_tls = reply.failure == Failure::closed && !reached.tls;
@@ -113,7 +101,6 @@ HealthCheck find_health_check(const Target& target, const Trust& trust) {
     throw std::runtime_error{fmt::format("{} answers {}; name the health check with --health URL",
                                          reached.without_secrets(), reply.status)};
   }
-  if (reached.tls) reached.tls = target.tls ? target.tls : make_tls_context(trust);
   return {target, reached, doubt_about(target, {reply, reached})};
 }
 

@@ -3,14 +3,14 @@
 #include <cmath>
 #include <fstream>
 
-#include "loadtests/measure/same_server.h"
+#include "watch/threads/processes.h"
 
 namespace looplab::loadtests {
 
 MemoryWatch::MemoryWatch(std::uint16_t port, Duration period) {
-  const std::set<std::filesystem::path> processes = processes_listening_on(port);
+  const threads::Pids processes = threads::processes_listening_on(port);
   if (processes.empty()) throw std::runtime_error{"the server's process was not found in /proc"};
-  status_file_ = *processes.begin() / "status";
+  status_file_ = threads::directory_of(*processes.begin()) / "status";
   sampler_ = std::jthread{[this, period](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(period)) {
       if (const auto size = read_megabytes("VmRSS:")) samples_.emplace_back(Clock::now(), *size);

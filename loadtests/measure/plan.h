@@ -14,7 +14,6 @@ struct Workload {
 // Everything that `looplab run` was asked to measure.
 struct Plan {
   std::vector<Workload> workloads;
-  Trust trust;
   Probing probing;  // but for its health check, which is each workload's own
   Expectation expected;
   std::size_t connections = 0;  // 0: as many as suit the rate
@@ -23,6 +22,9 @@ struct Plan {
   bool uses_wrk = false;
   int rounds = 1;
   std::optional<double> budget_ms;
+  Duration blame_time = 10s;  // for each suspect; see blame_test.h
+  pid_t server_pid = 0;       // if the user named it
+  pid_t command_pid = 0;      // if looplab started it
 };
 
 }  // namespace looplab::loadtests

@@ -10,7 +10,6 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr double kMostConnections = 2000;
-constexpr double kMostCloses = 8;
 constexpr int kDriftCycle = 97;
 // So that a server that never answers cannot use up the prober's memory in a long run.
 constexpr Duration kLongestWait = 60s;
@@ -28,24 +27,13 @@ Task<> Probe::open(std::size_t spare, Duration longest_wait) {
   const auto enough_for = [this](double seconds) {
     return static_cast<std::size_t>(std::clamp(std::ceil(rate_ * seconds), 1.0, kMostConnections));
   };
-  const std::size_t wanted = enough_for(to_seconds(longest_wait)) +
-                             (close_probe_ ? close_probe_->connections_needed() : 0);
-  clients_ = co_await open_connections(loop_, target_, message_, wanted, spare);
+  clients_ = co_await open_connections(loop_, target_, message_,
+                                       enough_for(to_seconds(longest_wait)), spare);
   connections_kept_ = std::min(count_accepted(clients_), enough_for(to_seconds(kUsualWait)));
-  if (!close_probe_) co_return;
-  // The server has only just answered, so its loop is all but sure to be free.
-  if (std::list<Client> idle = take_spare_client(); !idle.empty())
-    co_await close_probe_->measure_round_trip(std::move(idle));
-}
-
-// Fewer at a low rate, or the connections would be idle for long enough for the server to end them.
-void Probe::add_close_probe(Duration duration) {
-  const auto samples = static_cast<std::size_t>(std::min(rate_ / 10, kMostCloses));
-  if (samples > 0) close_probe_.emplace(samples, duration);
 }
 
 void Probe::start(Instant origin, Duration delay, Duration duration) {
-  log_ = SampleLog{origin};
+  log_.date_from(origin);
   const auto count = static_cast<std::size_t>(std::ceil(rate_ * to_seconds(duration)));
   ticker_.emplace(loop_, count, drifting(origin + delay, from_seconds(1 / rate_), kDriftCycle),
                   [this](Instant due) {
@@ -56,9 +44,7 @@ void Probe::start(Instant origin, Duration delay, Duration duration) {
 
 Task<> Probe::take_sample(Instant due) {
   const std::size_t index = log_.begin(due);
-  Task<Reply> asking = choose_client().ask(message_, kLongestWait);
-  sample_close_if_probes_wait(index);
-  const Reply reply = co_await asking;
+  const Reply reply = co_await choose_client().ask(message_, kLongestWait);
   log_.end(index, due, reply);
 }
 
@@ -75,22 +61,6 @@ Client& Probe::choose_client() {
   return *chosen;
 }
 
-void Probe::sample_close_if_probes_wait(std::size_t index) {
-  const double waited_ms = 1000 * static_cast<double>(log_.unanswered() - 1) / rate_;
-  if (waited_ms < kShortestStallMs || !close_probe_ || !close_probe_->is_due()) return;
-  if (std::list<Client> idle = take_spare_client(); !idle.empty())
-    close_probe_->take_sample(std::move(idle), index);
-}
-
-// Never one that would be replaced: a new connection would queue ahead of the fresh probe's.
-std::list<Client> Probe::take_spare_client() {
-  std::list<Client> taken;
-  const auto idle = std::ranges::find_if(clients_, is_ready);
-  if (idle != clients_.end() && count_accepted(clients_) > connections_kept_)
-    taken.splice(taken.end(), clients_, idle);
-  return taken;
-}
-
 // One at a time, and with a request that is not recorded.
 void Probe::replace_lost_connection() {
   std::size_t accepted = 0;
@@ -105,11 +75,8 @@ void Probe::replace_lost_connection() {
 Task<ProbeFigures> Probe::finish() {
   stop();
   for (Client& client : clients_) client.hang_up();
-  if (close_probe_) close_probe_->hang_up();
   co_await immediate(loop_);  // for the tasks that this has ended
-  ProbeFigures figures = log_.figures();
-  if (close_probe_) figures.closes = close_probe_->paired_with(figures.samples);
-  co_return figures;
+  co_return log_.figures();
 }
 
 }  // namespace looplab::loadtests

@@ -5,7 +5,6 @@
 
 #include "loadtests/client/client.h"
 #include "loadtests/load/ticker.h"
-#include "loadtests/measure/close_probe.h"
 #include "loadtests/measure/sample_log.h"
 
 namespace looplab::loadtests {
@@ -24,14 +23,12 @@ class Probe {
   // There are enough for every probe within `longest_wait` to have one to itself.
   Task<> open(std::size_t spare, Duration longest_wait);
 
-  // Call it before `open`, for figures that have `closes`.
-  void add_close_probe(Duration duration);
-
   // Samples are dated from `origin`, and the first is due `delay` after it.
   void start(Instant origin, Duration delay, Duration duration);
   void stop() { ticker_.reset(); }
   bool has_sent_all() const { return !ticker_ || ticker_->has_finished(); }
   bool has_all_answers() const { return has_sent_all() && log_.unanswered() == 0; }
+  Duration longest_wait() const { return log_.longest_wait(); }
 
   // Probes that are still unanswered count as failed, with the time that they have waited.
   Task<ProbeFigures> finish();
@@ -39,8 +36,6 @@ class Probe {
  private:
   Task<> take_sample(Instant due);
   Client& choose_client();
-  void sample_close_if_probes_wait(std::size_t index);
-  std::list<Client> take_spare_client();
   void replace_lost_connection();
 
   Loop& loop_;
@@ -50,8 +45,7 @@ class Probe {
   std::list<Client> clients_;         // the least recently used first
   std::size_t connections_kept_ = 0;  // those above this are not replaced if the server closes them
   std::optional<Ticker> ticker_;
-  std::optional<CloseProbe> close_probe_;
-  SampleLog log_{{}};
+  SampleLog log_;
 };
 
 }  // namespace looplab::loadtests

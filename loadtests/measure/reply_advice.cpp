@@ -32,8 +32,7 @@ std::string advice_for(const Request& request, const Reply& reply) {
 
 std::string destination_of(const Request& request, const Reply& reply) {
   if (reply.status / 100 != 3 || reply.location.empty()) return "";
-  const std::optional<Target> target =
-      request.target.redirected(reply.location, {.accepts_any = true});
+  const std::optional<Target> target = request.target.redirected(reply.location);
   if (!target) return "";
   const bool is_near = target->origin() == request.target.origin();
   return ", a redirect to " + (is_near ? "" : target->origin()) + target->path();

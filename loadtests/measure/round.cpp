@@ -5,10 +5,10 @@
 #include "common/descriptors.h"
 #include "loadtests/load/wait_until.h"
 #include "loadtests/measure/fresh_probe.h"
-#include "loadtests/measure/probe.h"
 #include "loadtests/measure/time_slice.h"
 #include "loadtests/results/samples.h"
 #include "server/loop/run_to_end.h"
+#include "watch/threads/loop_sampler.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -22,16 +22,19 @@ constexpr Duration kRecoveryPeriod = 50ms;
 Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t spare) {
   Probe health{loop, probing.health.reached, probing.rate};
   Probe ready{loop, probing.ready ? *probing.ready : probing.health.reached, kReadyRate};
-  if (load) health.add_close_probe(probing.duration);
-  co_await health.open(spare, std::max(probing.longest_wait, Probe::kUsualWait));
-  if (probing.ready) co_await ready.open(0, std::max(probing.longest_wait, Probe::kUsualWait));
+  FreshProbe fresh{loop, probing.health.named, probing.liveness};
+  co_await health.open(spare, probing.longest_wait);
+  if (probing.ready) co_await ready.open(0, probing.longest_wait);
+  std::optional<threads::LoopSampler> sampler;
+  const auto longest_wait = [&] { return std::max(health.longest_wait(), fresh.longest_wait()); };
+  if (probing.loops) sampler.emplace(*probing.loops, longest_wait, probing.worrying_wait);
 
   Round round{.began = Clock::now() + (load ? load->time_to_start() : 1ms)};
   round.ended = round.began + probing.duration;
-  if (load) load->start(round.began);
+  if (load) load->start(round.began + probing.load_delay);
   health.start(round.began, 0ms, probing.duration);
   if (probing.ready) ready.start(round.began, 6ms, probing.duration);
-  FreshProbe fresh{loop, probing.health.named, probing.liveness, round.began, probing.duration};
+  fresh.start(round.began, probing.duration);
 
   const auto all_sent = [&] { return health.has_sent_all() && ready.has_sent_all(); };
   const auto fresh_answered = [&] { return fresh.has_all_answers(); };
@@ -49,6 +52,7 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
     while (!(health.has_all_answers() && fresh_answered()) && Clock::now() < deadline)
       co_await timeout(loop, 10ms);
   }
+  if (sampler) round.figures.loop = sampler->finish();
   round.figures.health = co_await health.finish();
   round.figures.fresh = co_await fresh.finish();
   round.figures.ready = co_await ready.finish();
@@ -62,22 +66,28 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
 }
 
 Task<Recovery> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
-                       Duration quick) {
+                       Duration quick, Aftermath& seen) {
   co_await sleep_until(loop, not_before);
   // No faster than the probe itself, which may have been slowed for a rate limiter.
   const Duration period = std::max(kRecoveryPeriod, from_seconds(1 / probing.rate));
-  std::optional<Instant> well_since;
+  const Duration allowed = std::max(from_seconds(probing.liveness.timeout_s), quick);
+  Instant well_since = Instant::max();
+  Instant refused_since = Instant::max();
   while (!was_interrupted()) {
     const Instant asked = Clock::now();
-    const Duration allowed = std::max(deadline - asked, quick);
     const KubeletAnswer answer = co_await ask_like_kubelet(loop, probing.health.named, allowed);
     const Reply& reply = answer.reply;
-    if (reply.failure == Failure::cannot_connect) co_return Recovery::gone;
     const bool is_well =
         (is_success(reply.status) || reply.status == 429) && reply.ended - asked < quick;
-    well_since = is_well ? well_since.value_or(asked) : std::optional<Instant>{};
-    if (well_since && asked - *well_since >= kTimeToStayWell) co_return Recovery::recovered;
-    if (!well_since && reply.ended > deadline) co_return Recovery::still_unwell;
+    const bool is_refused = reply.failure == Failure::cannot_connect;
+    well_since = is_well ? std::min(well_since, asked) : Instant::max();
+    refused_since = is_refused ? std::min(refused_since, asked) : Instant::max();
+    if (reply.status != 0) seen.last_answer = reply.ended;
+    seen.longest_wait = std::max(seen.longest_wait, reply.ended - asked);
+    if (asked - well_since >= kTimeToStayWell) co_return Recovery::recovered;
+    if (asked - refused_since >= kShortestOutage) co_return Recovery::gone;
+    if (!is_well && !is_refused && reply.ended > deadline)
+      co_return reply.failure == Failure::timed_out ? Recovery::frozen : Recovery::still_unwell;
     co_await timeout(loop, period);
   }
   co_return Recovery::not_checked;
@@ -97,12 +107,14 @@ Round measure_round(const Probing& probing, const LoadPlan* plan) {
   });
 }
 
-Recovery wait_for_recovery(const Probing& probing, Duration backlog, Duration quick) {
+Aftermath wait_for_recovery(const Probing& probing, Duration backlog, Duration quick) {
   const Instant now = Clock::now();
-  return run_to_end([&](Loop& loop) {
+  Aftermath seen;
+  seen.recovery = run_to_end([&](Loop& loop) {
     return recover(loop, probing, now + std::min(backlog, probing.patience), now + probing.patience,
-                   quick);
+                   quick, seen);
   });
+  return seen;
 }
 
 }  // namespace looplab::loadtests

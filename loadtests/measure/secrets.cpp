@@ -1,16 +1,38 @@
 #include "loadtests/measure/secrets.h"
 
+#include <fmt/format.h>
 #include <openssl/evp.h>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
 #include <boost/url/pct_string_view.hpp>
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "common/json.h"
 #include "common/text.h"
+#include "loadtests/load/traffic.h"
 
 namespace looplab::loadtests {
 namespace {
 
+using Values = std::unordered_set<std::string>;
+
+// Anything shorter turns up within other words by chance, and is hidden only where it stands alone.
+constexpr std::size_t kShortestDistinctive = 6;
+constexpr std::size_t kShortestWord = 3;
+
 bool is_word_character(unsigned char letter) { return std::isalnum(letter) != 0 || letter >= 0x80; }
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (const char* next = text.begin(); next != text.end();) {
+    const char* const start = std::find_if(next, text.end(), is_word_character);
+    next = std::find_if_not(start, text.end(), is_word_character);
+    if (start != next) words.emplace_back(start, next);
+  }
+  return words;
+}
 
 bool is_public(std::string_view header) {
   const std::string name = lower_case(header);
@@ -19,57 +41,94 @@ bool is_public(std::string_view header) {
 }
 
 std::string from_base64(std::string_view encoded) {
-  std::string bytes(encoded.size(), ' ');
+  std::string bytes(encoded.size(), '\0');
   EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                   reinterpret_cast<const unsigned char*>(encoded.data()),
                   static_cast<int>(encoded.size()));
-  return bytes;
+  return bytes.substr(0, bytes.find('\0'));
 }
 
-bool looks_like_a_token(std::string_view word) {
-  return word.size() >= 12 && word.find_first_of("0123456789") != std::string_view::npos;
+// Of "a=1&b=2" or a cookie's "a=1; b=2", as sent and as decoded. Any other text is one value.
+void add_pairs(std::string_view text, char separator, Values& values) {
+  for (const std::string_view pair : split(text, separator)) {
+    const std::string_view name = trimmed(pair.substr(0, pair.find('=')));
+    const bool has_name = name.size() < trimmed(pair).size() && !pair.ends_with('=') &&
+                          name.find_first_of(" \t\n\"'<{") == std::string_view::npos;
+    const std::string value{trimmed(has_name ? pair.substr(pair.find('=') + 1) : pair)};
+    values.insert(value);
+    if (const auto escaped = boost::urls::make_pct_string_view(value))
+      values.insert({escaped->decode(), replace_all(escaped->decode(), "+", " ")});
+  }
+}
+
+void add_json(const boost::json::value& json, Values& values) {
+  if (json.is_object()) {
+    for (const auto& field : json.get_object()) add_json(field.value(), values);
+  } else if (json.is_array()) {
+    for (const boost::json::value& item : json.get_array()) add_json(item, values);
+  } else if (json.is_string()) {
+    const std::string quoted = serialize(json);
+    values.insert({std::string{json.get_string()}, quoted.substr(1, quoted.size() - 2)});
+  } else if (json.is_number()) {
+    values.insert(json.is_double() ? fmt::to_string(json.get_double()) : serialize(json));
+  }
+}
+
+Values values_in(std::span<const Request> requests) {
+  Values values;
+  for (const auto& [target, method, body] : requests) {
+    if (target.path() != target.path_and_query)
+      add_pairs(target.path_and_query.substr(target.path().size() + 1), '&', values);
+    for (const auto& [name, value] : target.headers) {
+      if (!is_public(name)) add_pairs(value, ';', values);
+      if (!value.starts_with("Basic ")) continue;
+      const std::string credentials = from_base64(std::string_view{value}.substr(6));
+      values.insert({credentials, credentials.substr(credentials.find(':') + 1)});
+    }
+    try {
+      add_json(parse_json(replace_all(body, kCounter, "1")), values);
+    } catch (const JsonError&) {
+      add_pairs(body, '&', values);
+    }
+  }
+  values.erase("");
+  return values;
+}
+
+void mark(std::string_view text, std::string_view secret, std::vector<bool>& is_secret) {
+  for (auto at = text.find(secret); at != std::string::npos; at = text.find(secret, at + 1)) {
+    const std::size_t end = at + secret.size();
+    const bool stands_alone = (at == 0 || !is_word_character(text[at - 1])) &&
+                              (end == text.size() || !is_word_character(text[end]));
+    if (stands_alone || secret.size() >= kShortestDistinctive)
+      std::fill_n(is_secret.begin() + static_cast<std::ptrdiff_t>(at), secret.size(), true);
+  }
 }
 
 }  // namespace
 
-void Secrets::add(const Request& request) {
-  const Target& target = request.target;
-  for (const std::string& part :
-       {target.path_and_query.substr(target.path().size()), request.body}) {
-    text_.append(part).append(" ");
-    if (const auto escaped = boost::urls::make_pct_string_view(part))
-      text_ += escaped->decode() + ' ';
+std::string without_secrets(std::string_view text, std::span<const Request> requests) {
+  const std::vector<std::string_view> words = words_of(text);
+  std::vector<bool> is_secret(text.size());
+  for (const std::string& value : values_in(requests)) {
+    mark(text, value, is_secret);
+    for (const std::string_view word : words_of(value)) {
+      if (word.size() >= kShortestWord) mark(text, word, is_secret);
+      // The text may end in the middle of one.
+      if (!words.empty() && text.ends_with(words.back()) && word.starts_with(words.back()))
+        mark(text, words.back(), is_secret);
+    }
   }
-  for (const auto& [name, value] : target.headers) {
-    if (!is_public(name)) text_.append(value).append(" ");
-    if (value.starts_with("Basic ")) text_ += from_base64(std::string_view{value}.substr(6)) + ' ';
+  for (const std::string_view word : words) {
+    if (word.size() >= 12 && word.find_first_of("0123456789") != std::string_view::npos)
+      mark(text, word, is_secret);
   }
-}
-
-std::string Secrets::hidden_in(std::string_view text, std::size_t shortest) const {
   std::string shown;
-  for (const auto* next = text.begin(); next != text.end();) {
-    const std::string_view word{
-        next, std::max(std::find_if_not(next, text.end(), is_word_character), next + 1)};
-    const bool is_candidate = is_word_character(*next) && word.size() >= shortest;
-    shown += is_candidate && (looks_like_a_token(word) || is_value(word)) ? "***" : word;
-    next = word.end();
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (!is_secret[i]) shown += text[i];
+    if (is_secret[i] && (i == 0 || !is_secret[i - 1])) shown += "***";
   }
   return shown;
-}
-
-// Whether `word` stands among the secrets other than as the name of a field.
-bool Secrets::is_value(std::string_view word) const {
-  for (auto at = text_.find(word); at != std::string::npos; at = text_.find(word, at + 1)) {
-    const std::string_view after = std::string_view{text_}.substr(at + word.size());
-    const bool is_name =
-        after.starts_with("\":") || (after.starts_with('=') && is_word_character(after[1]));
-    const bool is_whole =
-        (at == 0 || !is_word_character(text_[at - 1])) && !is_word_character(after.front());
-    // A long word counts even as a part, since an excerpt may have cut it short.
-    if (!is_name && (is_whole || word.size() >= 6)) return true;
-  }
-  return false;
 }
 
 }  // namespace looplab::loadtests

@@ -1,23 +1,16 @@
 #pragma once
 
+#include <span>
+
 #include "loadtests/client/request.h"
 
 namespace looplab::loadtests {
 
-// What requests hold that no output may: their queries, their bodies and most headers' values.
-// A server's own words, in a reply or in its log, may repeat any of it.
-class Secrets {
- public:
-  void add(const Request& request);
-
-  // With *** for each word of `shortest` letters or more that may be part of one, and for any that
-  // looks like a token.
-  std::string hidden_in(std::string_view text, std::size_t shortest) const;
-
- private:
-  bool is_value(std::string_view word) const;
-
-  std::string text_;
-};
+// Requests hold what no output may: the values in their queries, their bodies and most headers. A
+// server's own words, in a reply or in its log, may repeat any of them.
+//
+// Gives `text` with *** for each such value, for each word of one, since the server may have
+// escaped or cut it, and for any word that looks like a token.
+std::string without_secrets(std::string_view text, std::span<const Request> requests);
 
 }  // namespace looplab::loadtests

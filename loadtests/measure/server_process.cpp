@@ -7,6 +7,7 @@
 #include "common/interrupt.h"
 #include "common/text.h"
 #include "loadtests/measure/health_check.h"
+#include "loadtests/measure/secrets.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -19,10 +20,9 @@ constexpr std::size_t kLinesShown = 20;
 
 ServerProcess::ServerProcess(const std::vector<std::string>& command,
                              const std::map<std::string, std::string>& environment,
-                             const Plan& plan, Duration time_to_start) {
+                             const Plan& plan, Duration time_to_start)
+    : workloads_{plan.workloads} {
   for (const Workload& workload : plan.workloads) {
-    for (const Route& route : workload.routes) secrets_.add(route.request());
-    secrets_.add({workload.health});
     Target target = workload.health;
     if (!is_listening(target)) continue;
     throw std::runtime_error{fmt::format(
@@ -45,14 +45,15 @@ void ServerProcess::wait_for_health(Target target, Instant deadline) const {
       return;
     if (was_interrupted()) throw Interrupted{};
     if (const auto ending = how_it_ended()) {
-      throw std::runtime_error{fmt::format("the server {} before {} answered. {}", *ending,
-                                           target.without_secrets(), last_output())};
+      throw ServerDidNotStart{
+          fmt::format("the server {} before {} answered", *ending, target.without_secrets()),
+          last_output()};
     }
     if (Clock::now() > deadline) {
-      throw std::runtime_error{
-          fmt::format("{} did not pass in time; check its scheme and port, "
-                      "or raise --start-timeout. {}",
-                      target.without_secrets(), last_output())};
+      throw ServerDidNotStart{
+          target.without_secrets() +
+              " did not pass in time; check its scheme and port, or raise --start-timeout",
+          last_output()};
     }
     std::this_thread::sleep_for(50ms);
   }
@@ -70,12 +71,17 @@ std::optional<std::string> ServerProcess::how_it_ended(Duration wait) const {
 }
 
 std::string ServerProcess::last_output() const {
-  const std::string output = process_->output();
+  std::vector<Request> requests;
+  for (const Workload& workload : workloads_) {
+    for (const Route& route : workload.routes) requests.push_back(route.request());
+    requests.push_back({workload.health});
+  }
+  const std::string output = without_secrets(without_colours(process_->output()), requests);
   if (trimmed(output).empty()) return "It printed nothing.";
   const std::vector<std::string_view> lines = split(trimmed(output), '\n');
   std::string shown = "Its last output:";
   for (std::size_t i = lines.size() - std::min(lines.size(), kLinesShown); i < lines.size(); ++i) {
-    shown += "\n  | " + secrets_.hidden_in(printable(without_colours(lines[i].substr(0, 300))), 5);
+    shown += "\n  | " + printable(lines[i].substr(0, 300));
   }
   return shown;
 }

@@ -1,36 +1,42 @@
 #pragma once
 
-#include <list>
+#include <random>
 
 #include "loadtests/measure/steps.h"
 
 namespace looplab::loadtests {
 
-// Carries out a plan: decides which step comes next, and gathers the result.
+// Carries out a plan: decides which step comes next, and gathers the result. It keeps no clock and
+// opens no socket, so tests drive it with a simulated server.
 class Session {
  public:
-  // Connects, and asks each health check once. Throws with the cause if that fails.
-  Session(const Plan& plan, Result begun, Progress progress);
+  // Throws if it cannot connect. `seed` is for the coin that the experiment tosses.
+  Session(const Plan& plan, Result begun, const Connect& connect, Progress progress,
+          std::uint32_t seed);
 
   // Whatever stops it early is told in the result, which holds what had been measured.
   Result measure();
 
  private:
+  struct Subject {
+    const Workload& workload;
+    std::unique_ptr<Steps> steps;
+    std::string idle_name;  // if it is the first on its health check, and so measures that at rest
+  };
+
   void send_first_requests();
   void measure_planned_rounds();
-  void find_safe_rate(Steps& steps);
-  void test_blame(Instant deadline);
+  void find_safe_rate(const Subject& subject);
+  void test_suspects();
   void take_closing_rest();
 
-  Figures rest(Steps& steps, Duration duration);
-  Run& save(const Steps& steps, const std::string& run_name, const Figures& round);
-  Steps& first_on_same_check(const Steps& steps);
-  std::string idle_name_of(const Steps& steps);
+  Run& save(const Subject& subject, const std::string& run_name, const Figures& round);
 
   const Plan& plan_;
   Result result_;
   Progress progress_;
-  std::list<Steps> workloads_;
+  std::mt19937 coin_;
+  std::vector<Subject> subjects_;
 };
 
 }  // namespace looplab::loadtests

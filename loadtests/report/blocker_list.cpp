@@ -7,10 +7,9 @@
 #include <set>
 
 #include "common/text.h"
+#include "loadtests/report/advice.h"
+#include "loadtests/report/blocker_words.h"
 #include "loadtests/report/table.h"
-#include "loadtests/verdict/advice.h"
-#include "loadtests/verdict/blame.h"
-#include "loadtests/verdict/blocker_words.h"
 #include "loadtests/verdict/harm.h"
 
 namespace looplab::loadtests {
@@ -107,8 +106,7 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
     add(fmt::format("During the first request to {}, the loop was blocked", first.route),
         first.blocking);
   for (const Run* run : ranked_by_harm(result)) {
-    const Blame blame = blame_of(result, *run);
-    add(blame == Blame::blocks || blame == Blame::first_use ? run->name + " blocked the loop"
+    add(run->is_blamed && run->cause != threads::Cause::loop_free ? run->name + " blocked the loop"
         : run->has_load() ? fmt::format("During the load on {}, the loop was blocked", run->name)
                           : "The loop was blocked",
         run->blocking);

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "common/json.h"
-#include "loadtests/verdict/blocker_words.h"
+#include "loadtests/report/blocker_words.h"
 
 namespace looplab::loadtests {
 namespace {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "loadtests/report/change_words.h"
 #include "loadtests/report/chart_data.h"
+#include "loadtests/report/comparison_words.h"
 #include "loadtests/results/wording.h"
 
 namespace looplab::loadtests {
@@ -44,7 +46,7 @@ std::vector<std::string> notes_on(const Comparison& comparison) {
   const bool is_wrk = comparison.before.is_plain_wrk;
   std::vector<std::string> notes = {describe_side("BEFORE", comparison.before),
                                     describe_side("AFTER", comparison.after)};
-  notes.insert(notes.end(), comparison.notes.begin(), comparison.notes.end());
+  std::ranges::move(describe_differences(comparison), std::back_inserter(notes));
   if (is_wrk)
     notes.emplace_back("wrk's percentiles and mean include synthetic samples that it adds itself.");
   if (!has_intervals(comparison)) {
@@ -77,8 +79,8 @@ Section method_section(const Comparison& comparison) {
 Report comparison_report(const Comparison& comparison) {
   constexpr Tone kTones[] = {Tone::unsure, Tone::neutral, Tone::unsure, Tone::good,
                              Tone::bad};  // by Answer
-  Report report{"looplab comparison",     kTones[static_cast<int>(comparison.answer)],
-                comparison.headline,      comparison.findings,
+  Report report{"looplab comparison",     kTones[static_cast<int>(comparison.conclusion.answer)],
+                headline_of(comparison),  findings_of(comparison),
                 change_table(comparison), notes_on(comparison)};
   add_charts(report, comparison.after, &comparison.before);
   report.sections.push_back(method_section(comparison));

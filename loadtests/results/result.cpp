@@ -75,6 +75,8 @@ void Run::add_round(Figures round) {
   merge(health, round.health, offset_ms);
   merge(fresh, round.fresh, offset_ms);
   merge(ready, round.ready, offset_ms);
+  loop += round.loop;
+  wait_after_ms = std::max(wait_after_ms, round.wait_after_ms);
   rounds.push_back(std::move(round));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "loadtests/results/blocking.h"
 #include "loadtests/results/failure.h"
 #include "loadtests/results/latency_counts.h"
+#include "watch/threads/activity.h"
 
 // What a measurement found. docs/result-file.md describes the saved form.
 
@@ -38,12 +40,6 @@ struct Sample {
   Failure error = Failure::none;
 };
 
-// How long the server took to notice a closed connection, beside a health probe sent with it.
-struct Close {
-  double wait_ms = 0;  // beyond the round trip
-  double health_ms = 0;
-};
-
 using Counts = std::map<std::string, std::uint64_t>;
 using Percentiles = std::vector<std::pair<double, double>>;  // percent, and latency in ms
 
@@ -58,11 +54,11 @@ struct ProbeFigures {
   double late_p99_ms = 0;  // the prober's own lateness
   double late_max_ms = 0;
   Counts failures;                   // by cause
-  std::optional<double> down_at_ms;  // when probes began to fail, if connections were then refused
+  std::optional<double> down_at_ms;  // when probes began to fail, if the server then stayed down
 
   // Of one round
   std::vector<Stall> stalls;
-  std::vector<Close> closes;
+  std::vector<std::map<std::string, double>> closes;  // only files of format 2 have these
 
   // Of a whole run. The figures above are exact, even if the samples have been thinned.
   Percentiles percentiles;
@@ -108,39 +104,70 @@ struct LoadFigures {
 };
 
 // How the server was once a load had ended.
-enum class Recovery { not_checked, recovered, still_unwell, gone };
-inline constexpr std::string_view kRecoveryNames[] = {"", "recovered", "still unwell", "gone"};
+enum class Recovery { not_checked, recovered, still_unwell, frozen, gone };
+inline constexpr std::string_view kRecoveryNames[] = {"", "recovered", "still unwell", "frozen",
+                                                      "gone"};
 
 struct Figures {
   std::uint64_t failed_probes() const { return health.failed + fresh.failed + ready.failed; }
+  std::optional<double> down_at_ms() const {
+    return health.down_at_ms ? health.down_at_ms : fresh.down_at_ms;
+  }
+  bool ended_badly() const { return recovery > Recovery::recovered || down_at_ms(); }
 
   LoadFigures load;
   ProbeFigures health;
   ProbeFigures fresh;
   ProbeFigures ready;
+  threads::LoopSamples loop;  // while probes waited
+  double wait_after_ms = 0;   // the longest that a probe took as the server recovered from its load
 
   // Of one round
   double began_s = 0;  // since the measurement began
   double duration_s = 0;
   Recovery recovery = Recovery::not_checked;
+  double frozen_at_s = 0;              // with Recovery::frozen: when its last answer came
   std::optional<double> machine_busy;  // at rest: the share of all cores that others kept busy
 };
 
 // A Kubernetes liveness probe, with its defaults.
 struct LivenessProbe {
+  // A server that fails every probe for this long is restarted, whenever the probes fall.
+  double time_to_restart_s() const { return failures * std::max(period_s, timeout_s) + timeout_s; }
+
   double period_s = 10;
   double timeout_s = 1;
   int failures = 3;
 };
 
-enum class Restart { no, if_sustained, yes };
-inline constexpr std::string_view kRestartNames[] = {"no", "if_sustained", "yes"};
+enum class Restart { no, borderline, if_sustained, yes };
+inline constexpr std::string_view kRestartNames[] = {"no", "borderline", "if_sustained", "yes"};
 
 // What that probe would have done to the pod.
 struct Liveness {
   Restart restart = Restart::no;
   std::optional<double> after_s;  // with `yes`
   std::optional<double> chance;   // with `yes`: the share of the probe's timings that saw it
+};
+
+// Two short rounds, one under a route's load and one at rest. A coin decides which comes first.
+struct RoundPair {
+  double loaded_at_s() const { return load_comes_first ? 0 : spacing_s; }
+  double rest_at_s() const { return load_comes_first ? spacing_s : 0; }
+
+  std::uint64_t connections = 0;
+  double round_s = 0;
+  double spacing_s = 0;  // from the start of the first round to that of the second
+  bool load_comes_first = false;
+  std::uint64_t late_under_load = 0;  // probes
+  std::uint64_t late_at_rest = 0;
+};
+
+// Whether harm follows a route's load.
+struct Experiment {
+  std::uint64_t suspects = 1;  // how many routes were put to it
+  double late_ms = 0;          // a probe that takes longer, or fails, is late
+  std::vector<RoundPair> pairs;
 };
 
 // One rate that --find-rate tried.
@@ -170,7 +197,10 @@ struct Run : Figures {
   std::string health_url;
   std::string doubt_about_check;  // why it may not be the real check on the loaded server
   std::vector<Figures> rounds;
-  std::vector<Figures> retests;  // further rounds, made to test blame, and not in the figures
+  std::vector<Figures> retests;  // one for each pair, or the closing rest; not in the figures
+  std::optional<Experiment> experiment;
+  bool is_blamed = false;
+  std::optional<threads::Cause> cause;  // of its harm
   std::optional<Liveness> liveness;
   std::optional<double> safe_rate;
   std::vector<Trial> curve;  // by rate
@@ -179,14 +209,11 @@ struct Run : Figures {
 };
 
 // A route's one request before any load, and what the health check went through meanwhile.
-struct FirstRequest {
+struct FirstRequest : Figures {
   std::string route;
   double latency_ms = 0;
   std::string problem;  // with its reply, and what to try
-  ProbeFigures health;
-  Recovery recovery = Recovery::not_checked;
-  double began_s = 0;
-  Blocking blocking;  // if it had a problem, and so no run
+  Blocking blocking;    // if it had a problem, or stalled the server
 };
 
 using Facts = std::map<std::string, std::string>;
@@ -194,7 +221,7 @@ using Facts = std::map<std::string, std::string>;
 enum class Outcome { unproven, measured, pass, fail };
 inline constexpr std::string_view kOutcomeNames[] = {"unproven", "measured", "pass", "fail"};
 
-// What a result comes to. Every report, and the exit status, only renders this.
+// What a result comes to, in words.
 struct Verdict {
   Outcome outcome = Outcome::unproven;
   std::string headline;
@@ -207,6 +234,9 @@ struct Result {
   Run& run_named(const std::string& name);  // adds it if need be
   const Run* find(std::string_view name) const;
 
+  static constexpr int kFormat = 3;  // see docs/result-file.md before raising it
+
+  int format = kFormat;  // that it was saved in
   Verdict verdict;
   std::string measured_at;
   std::string stopped_early;  // why, if it did

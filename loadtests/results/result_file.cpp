@@ -7,15 +7,26 @@
 #include "loadtests/results/blocking_fields.h"
 #include "loadtests/results/samples.h"
 
+// The templates find these by their argument's namespace.
+namespace looplab::threads {
+
+using loadtests::Is;
+
+std::span<const std::string_view> names_of(Cause /*any*/) { return kCauseNames; }
+std::span<const std::string_view> names_of(Obstacle /*any*/) { return kObstacleNames; }
+
+void fields(auto& io, Is<LoopSamples> auto& loop) {
+  io.sparse("not_known", loop.obstacle);
+  io.sparse("program", loop.program);
+  for (std::size_t i = 0; i < loop.time.ms.size(); ++i)
+    io.sparse(fmt::format("{}_ms", kActivityNames[i]), loop.time.ms[i]);
+}
+
+}  // namespace looplab::threads
+
 namespace looplab::loadtests {
-namespace {
 
 namespace json = boost::json;
-
-// Files of every released format must open for ever: see docs/result-file.md before raising it.
-constexpr int kFormat = 2;
-
-}  // namespace
 
 std::span<const std::string_view> names_of(Failure /*any*/) { return kFailureNames; }
 std::span<const std::string_view> names_of(Restart /*any*/) { return kRestartNames; }
@@ -49,11 +60,6 @@ void fields(auto& io, Is<Sample> auto& sample) {
   io.required("late_ms", sample.late_ms);
   io.required("status", sample.status);
   io.sparse("error", sample.error);
-}
-
-void fields(auto& io, Is<Close> auto& close) {
-  io.required("wait_ms", close.wait_ms);
-  io.required("health_ms", close.health_ms);
 }
 
 void fields(auto& io, Is<WrkLatency> auto& wrk) {
@@ -111,20 +117,41 @@ void fields(auto& io, Is<Memory> auto& memory) {
   io.sparse("samples", memory.samples);
 }
 
+void fields(auto& io, Is<RoundPair> auto& pair) {
+  io.required("connections", pair.connections);
+  io.required("round_s", pair.round_s);
+  io.required("spacing_s", pair.spacing_s);
+  io.required("load_comes_first", pair.load_comes_first);
+  io.required("late_under_load", pair.late_under_load);
+  io.required("late_at_rest", pair.late_at_rest);
+}
+
+void fields(auto& io, Is<Experiment> auto& experiment) {
+  io.required("suspects", experiment.suspects);
+  io.required("late_ms", experiment.late_ms);
+  io.required("pairs", experiment.pairs);
+}
+
+void step_fields(auto& io, auto& figures) {
+  io.sparse("began_s", figures.began_s);
+  io.sparse("duration_s", figures.duration_s);
+  io.sparse("recovery", figures.recovery);
+  io.sparse("wait_after_ms", figures.wait_after_ms);
+  io.sparse("frozen_at_s", figures.frozen_at_s);
+  io.sparse("loop", figures.loop);
+}
+
 void fields(auto& io, Is<FirstRequest> auto& first) {
   io.required("route", first.route);
   io.required("latency_ms", first.latency_ms);
   io.sparse("problem", first.problem);
-  io.sparse("recovery", first.recovery);
-  io.sparse("began_s", first.began_s);
+  step_fields(io, first);
   fields(io, first.blocking);
   io.sparse("health", first.health);
 }
 
 void figure_fields(auto& io, auto& figures) {
-  io.sparse("began_s", figures.began_s);
-  io.sparse("duration_s", figures.duration_s);
-  io.sparse("recovery", figures.recovery);
+  step_fields(io, figures);
   io.sparse("machine_busy", figures.machine_busy);
   io.optional("load", figures.load);
   io.required("health", figures.health);
@@ -139,6 +166,9 @@ void fields(auto& io, Is<Run> auto& run) {
   io.optional("url", run.url);
   io.sparse("health_url", run.health_url);
   io.sparse("doubt_about_check", run.doubt_about_check);
+  io.sparse("blamed", run.is_blamed);
+  io.sparse("cause", run.cause);
+  io.sparse("experiment", run.experiment);
   io.sparse("liveness", run.liveness);
   io.sparse("safe_rate", run.safe_rate);
   io.sparse("curve", run.curve);
@@ -158,7 +188,7 @@ void fields(auto& io, Is<Verdict> auto& verdict) {
 }
 
 void fields(auto& io, Is<Result> auto& result) {
-  io.derived("format", kFormat);
+  io.derived("format", Result::kFormat);
   io.optional("verdict", result.verdict);
   io.optional("measured_at", result.measured_at);
   io.optional("stopped_early", result.stopped_early);
@@ -175,19 +205,19 @@ void fields(auto& io, Is<Result> auto& result) {
 
 namespace {
 
-std::int64_t format_of(const json::value& document) {
+int format_of(const json::value& document) {
   const json::value* format =
       document.is_object() ? document.get_object().if_contains("format") : nullptr;
   if (!format || !format->is_int64() || format->get_int64() < 1) {
     throw std::runtime_error{"not a looplab result file: it has no \"format\" number"};
   }
-  if (format->get_int64() > kFormat) {
+  if (format->get_int64() > Result::kFormat) {
     throw std::runtime_error{
         fmt::format("it has format {}, which is newer than this looplab's "
                     "format {}; upgrade looplab",
-                    format->get_int64(), kFormat)};
+                    format->get_int64(), Result::kFormat)};
   }
-  return format->get_int64();
+  return static_cast<int>(format->get_int64());
 }
 
 // Format 1 left to its samples and statuses what later ones spell out.
@@ -227,10 +257,12 @@ Result result_from_json(std::string_view text) {
     throw std::runtime_error{
         fmt::format("the result file is truncated or damaged: {}", error.what())};
   }
-  const std::int64_t format = format_of(document);
-  Result result;
+  Result result{.format = format_of(document)};
   JsonReader::read(document, "", result);
-  if (format == 1) std::ranges::for_each(result.runs, add_what_format_1_lacks);
+  for (Run& run : result.runs) {
+    if (result.format == 1) add_what_format_1_lacks(run);
+    if (result.format == 2) run.is_blamed = run.name == result.verdict.culprit;
+  }
   return result;
 }
 

@@ -13,14 +13,21 @@ std::string cause_of_failure(const Sample& sample) {
   return sample.error == Failure::none ? "no answer" : std::string{name_of(sample.error)};
 }
 
+// Of the first unbroken stretch of failures in which connections were refused for long enough.
 std::optional<double> down_at_ms(std::span<const Sample> samples) {
-  auto first = std::ranges::find(samples, Failure::cannot_connect, &Sample::error);
-  if (first == samples.end()) return std::nullopt;
-  double at_ms = first->at_ms;
-  for (; first != samples.begin() && (first - 1)->failed(); --first) {
-    at_ms = std::min(at_ms, (first - 1)->at_ms + (first - 1)->latency_ms);
+  double failing_since_ms = INFINITY;
+  double refused_since_ms = INFINITY;
+  for (const Sample& sample : samples) {
+    if (!sample.failed()) {
+      failing_since_ms = refused_since_ms = INFINITY;
+      continue;
+    }
+    failing_since_ms = std::min(failing_since_ms, sample.at_ms + sample.latency_ms);
+    if (sample.error != Failure::cannot_connect) continue;
+    refused_since_ms = std::min(refused_since_ms, sample.at_ms);
+    if (sample.at_ms - refused_since_ms >= to_ms(kShortestOutage)) return failing_since_ms;
   }
-  return at_ms;
+  return std::nullopt;
 }
 
 // Points evenly spaced on an axis where 90%, 99% and 99.9% are equally far apart.
@@ -138,6 +145,13 @@ std::vector<double> sorted_values(std::span<const Sample> samples, double Sample
   for (const Sample& sample : samples) values.push_back(sample.*field);
   std::ranges::sort(values);
   return values;
+}
+
+std::span<const Sample> samples_between(const ProbeFigures& probe, double from_s, double to_s) {
+  const auto first_from = [&](double seconds) {
+    return std::ranges::lower_bound(probe.samples, 1000 * seconds, {}, &Sample::at_ms);
+  };
+  return {first_from(from_s), first_from(to_s)};
 }
 
 bool has_enough_samples(const ProbeFigures& probe, int percent) {

@@ -9,6 +9,9 @@ namespace looplab::loadtests {
 // Shorter waits cannot be told from a busy machine at 100 probes a second.
 inline constexpr double kShortestStallMs = 30;
 
+// A server is down once it has refused connections for this long. One failed connect is not that.
+inline constexpr Duration kShortestOutage = 500ms;
+
 ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections);
 
 // A check that is merely slow has none: its answers are late, but they keep coming.
@@ -20,6 +23,8 @@ void thin_samples(Result& result);
 // The nearest-rank percentile: always a value that was measured. `sorted` is not empty.
 double percentile(std::span<const double> sorted, double percent);
 std::vector<double> sorted_values(std::span<const Sample> samples, double Sample::*field);
+
+std::span<const Sample> samples_between(const ProbeFigures& probe, double from_s, double to_s);
 
 // With fewer samples than this, a percentile is just the maximum.
 bool has_enough_samples(const ProbeFigures& probe, int percent);

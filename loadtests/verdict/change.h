@@ -14,6 +14,8 @@ enum class Direction {
 };
 
 struct Change {
+  bool has_moved() const { return direction == Direction::better || direction == Direction::worse; }
+
   std::string run;
   std::string metric;
   Unit unit;
@@ -29,17 +31,10 @@ struct Change {
 struct Drift {
   double ratio = 1;
   double ms = 0;
+  bool is_of_busy_machine = false;  // which can cost the load any share of its throughput
 };
 
 // One metric's change, by the rules in docs/comparing.md.
 Change judge_change(const Metric& before, const Metric& after, Drift drift = {});
-
-std::string with_unit(std::optional<double> value, Unit unit);
-
-// "96x lower", "1.05x higher" or "same": every change is worded this one way.
-std::string describe_ratio(double before, double after);
-
-// "1.20x to 3.0x lower", or "1.10x lower to 1.30x higher".
-std::string describe_interval(std::pair<double, double> ratios);
 
 }  // namespace looplab::loadtests

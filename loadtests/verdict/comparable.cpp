@@ -8,17 +8,18 @@
 #include "common/text.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/samples.h"
-#include "loadtests/verdict/blame.h"
 #include "loadtests/verdict/doubts.h"
-#include "loadtests/verdict/findings.h"
 #include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/liveness.h"
+#include "loadtests/verdict/verdict.h"
 
 namespace looplab::loadtests {
 namespace {
 
 // Any fewer, and their median is too unsteady to judge.
 constexpr std::uint64_t kFewestFreshProbes = 5;
+// Any fewer, and the next measurement may well have none.
+constexpr std::size_t kFewestSteadyStalls = 5;
 
 double percent_of(std::uint64_t part, std::uint64_t whole) {
   return whole > 0 ? 100 * static_cast<double>(part) / static_cast<double>(whole) : 0;
@@ -34,7 +35,7 @@ void add_round(ComparableRun& run, const Figures& round) {
   run.probes_a_round = round.health.sent;
   if (run.is_idle) return;
 
-  if (round.fresh.sent >= kFewestFreshProbes) run.add("fresh p50", Unit::ms, round.fresh.p50_ms);
+  if (round.fresh.sent >= kFewestFreshProbes) run.add(kFreshMetric, Unit::ms, round.fresh.p50_ms);
   if (round.ready.sent > 0) run.add("ready p50", Unit::ms, round.ready.p50_ms);
   if (run.name == kOutsideLoadRun) return;
   run.add("ok per second", Unit::per_second, round.load.ok_per_s);
@@ -43,15 +44,30 @@ void add_round(ComparableRun& run, const Figures& round) {
           percent_of(round.load.failed, round.load.failed + round.load.ok));
 }
 
-// Format 1 has no liveness, and its fresh probes never gave up.
-std::optional<Restart> restart_of(const Run& run) {
-  if (run.liveness) return run.liveness->restart;
-  if (run.fresh.samples.empty()) return std::nullopt;
-  Figures timed{.fresh = run.fresh};
-  for (Sample& sample : timed.fresh.samples) {
-    if (sample.latency_ms > 1000 * LivenessProbe{}.timeout_s) sample = {sample.at_ms, 1000};
+// Before format 3, a run that was near the timeout was saved as a pass or as a failure.
+std::optional<Restart> restart_of(const Result& result, const Run& run) {
+  if (result.format < 3 && !run.fresh.samples.empty())
+    return judge_liveness(run, result.liveness_probe).restart;
+  return run.liveness ? std::optional{run.liveness->restart} : std::nullopt;
+}
+
+// Where no experiment was made, as in older files or within a generous budget, only the number of
+// stalls behind the p99 can tell.
+bool harm_may_be_chance(const Run& run) {
+  if (run.is_blamed) return false;
+  if (!run.retests.empty()) return true;
+  std::size_t stalls = 0;
+  for (const Figures& round : run.rounds) {
+    stalls += std::ranges::count_if(round.health.stalls, [&](const Stall& stall) {
+      return 2 * stall.length_ms > run.health.p99_ms;
+    });
   }
-  return judge_liveness(timed, {}).restart;
+  return stalls > 0 && stalls < kFewestSteadyStalls;
+}
+
+double cpu_slowdown_of(const threads::TimeSpent& time) {
+  const double waiting_ms = time.ms_on(threads::Cause::waiting_for_cpu);
+  return 1 + waiting_ms / std::max(time.total_ms() - waiting_ms, 1.0);
 }
 
 void add_metrics(ComparableRun& comparable, const Result& result, const Run& run) {
@@ -70,25 +86,26 @@ void add_metrics(ComparableRun& comparable, const Result& result, const Run& run
   }
   const auto first = std::ranges::find(result.first_requests, run.name, &FirstRequest::route);
   if (first != result.first_requests.end()) {
-    Metric& wait = comparable.add("first-use stall", Unit::ms, first->health.max_ms);
+    Metric& wait = comparable.add(kFirstUseMetric, Unit::ms, first->health.max_ms);
     wait.is_key = wait.is_tail = true;
   }
 }
 
 ComparableRun comparable_run(const Result& result, const Run& run) {
   const Run* idle = idle_run_for(result, run);
-  const Blame blame = blame_of(result, run);
-  const std::size_t stalls = count_harmful_stalls(run, run.health.p99_ms);
+  const auto first = std::ranges::find(result.first_requests, run.name, &FirstRequest::route);
   ComparableRun comparable{
       .name = run.name,
       .is_idle = run.is_idle(),
       .idle_name = idle ? idle->name : "",
-      .restart = restart_of(run),
-      .invalid = doubt_about_probes(run, harm_threshold_ms(result)),
-      .is_culprit = is_culprit(blame),
-      .harm_may_be_chance = !is_culprit(blame) && stalls > 0 &&
-                            (stalls < kTooManyStallsForChance || !run.retests.empty()),
-      .stalls_on_first_use = blame == Blame::first_use,
+      .restart = restart_of(result, run),
+      .invalid = doubt_about_probes(run, budget_of(result)),
+      .did_harm = harmed_figures(result, run) && !harm_may_be_chance(run),
+      .blocks_loop = run.is_blamed && run.cause && run.cause <= threads::Cause::blocking_call,
+      .harm_may_be_chance = harm_may_be_chance(run),
+      .stalls_on_first_use =
+          first != result.first_requests.end() && stalled_on_first_use(result, *first),
+      .cpu_slowdown = cpu_slowdown_of(run.loop.time),
       .blockers = run.blocking.blockers,
       .samples = run.health.samples,
       .percentiles = run.health.percentiles,
@@ -98,7 +115,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .ok_per_s = run.load.ok_per_s,
   };
   if (!comparable.invalid && (comparable.invalid = doubt_about_load(run))) {
-    comparable.was_overloaded = was_only_overloaded(run.load) && is_culprit(blame);
+    comparable.was_overloaded = was_only_overloaded(run.load) && comparable.did_harm;
   }
   if (run.load.ok > 0 && !run.load.wrk && !result.settings.contains("expected body"))
     comparable.reply_bytes = run.load.ok_bytes / run.load.ok;
@@ -139,12 +156,9 @@ Comparable comparable_from(const Result& result) {
   const auto [period_s, timeout_s, failures] = result.liveness_probe;
   side.settings[kLivenessSetting] =
       fmt::format("{} x {:g} s with a timeout of {:g} s", failures, period_s, timeout_s);
-  if (!result.stopped_early.empty()) side.invalid = "it stopped early: " + result.stopped_early;
-  for (const FirstRequest& first : result.first_requests) {
-    if (!first.problem.empty()) side.invalid = fmt::format("on {}, {}", first.route, first.problem);
-  }
-  if (const auto outage = describe_outage(result))
-    side.invalid = outage->substr(0, outage->size() - 1);
+  if (const auto doubts = doubts_about_steps(result); !doubts.empty())
+    side.invalid = doubts.front();
+  if (const auto outage = find_outage(result)) side.invalid = *outage;
   for (const Run& run : result.runs) side.runs.push_back(comparable_run(result, run));
   if (result.blocking.blockers)
     side.runs.push_back({.name = "watch", .blockers = result.blocking.blockers});

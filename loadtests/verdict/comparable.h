@@ -4,14 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "loadtests/results/result.h"
 #include "loadtests/results/wrk_output.h"
+#include "loadtests/verdict/findings.h"
 
 // Result files and plain wrk output, brought to one shape for comparing and charting.
 
 namespace looplab::loadtests {
 
 inline constexpr char kLivenessSetting[] = "liveness probe";
+inline constexpr char kFirstUseMetric[] = "first-use stall";
+inline constexpr char kFreshMetric[] = "fresh p50";
+
+// Why figures cannot be compared.
+using Flaw = std::variant<Doubt, Outage>;
 
 enum class Unit { ms, per_second, percent, count };
 
@@ -34,15 +39,21 @@ struct ComparableRun {
   std::vector<Metric> metrics;
   std::optional<Restart> restart;
 
-  std::optional<std::string> invalid;  // why
-  bool was_overloaded = false;         // and invalid only for that, so its harm is real
-  bool hides_slow_replies = false;
-  bool is_culprit = false;
+  std::optional<Doubt> invalid;
+  bool was_overloaded = false;  // and invalid only for that, so its harm is real
+  bool did_harm = false;
+  bool blocks_loop = false;
   bool harm_may_be_chance = false;
   bool stalls_on_first_use = false;
+  double cpu_slowdown = 1;  // how many times longer its loop took for want of a CPU
   double machine_busy = 0;
   std::uint64_t probes_a_round = 0;
   std::optional<std::uint64_t> reply_bytes;  // the mean, unless replies are known to be right
+
+  // Of plain wrk
+  double replies_left_out = 0;  // if there were enough to move its tail
+  bool may_end_by_close = false;
+  bool settings_differ = false;
 
   std::optional<std::vector<Blocker>> blockers;
   std::vector<Sample> samples;
@@ -61,10 +72,9 @@ struct Comparable {
   std::string server;
   std::string date;
   bool is_plain_wrk = false;
-  std::optional<std::string> invalid;  // as a whole
+  std::optional<Flaw> invalid;  // as a whole
   Facts settings;
   Facts machine;
-  std::vector<std::string> notes;
   std::vector<ComparableRun> runs;
 };
 

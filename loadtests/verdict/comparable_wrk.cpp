@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "loadtests/results/wording.h"
 #include "loadtests/verdict/comparable.h"
+#include "loadtests/verdict/thresholds.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -33,8 +33,7 @@ void add_latencies(ComparableRun& run, const WrkOutput& wrk) {
   run.add("latency mean", Unit::ms, wrk.mean_ms).is_key = true;
 }
 
-void add_round(Comparable& side, ComparableRun& run, const WrkOutput& wrk) {
-  const auto note = [&](const std::string& text) { side.notes.push_back(run.name + ": " + text); };
+void add_round(ComparableRun& run, const WrkOutput& wrk) {
   add_latencies(run, wrk);
   // wrk's Requests/sec counts a quick 503 as throughput.
   run.add("ok per second", Unit::per_second,
@@ -43,23 +42,14 @@ void add_round(Comparable& side, ComparableRun& run, const WrkOutput& wrk) {
   const double lost = wrk.other_socket_errors + (may_end_by_close(wrk) ? 0 : wrk.read_errors);
   const double failed = wrk.bad_statuses + lost;
   const double percent = 100 * failed / (wrk.requests + lost);
-  const bool is_unknown = may_end_by_close(wrk) && percent <= 5;
+  const bool has_failed = percent > 100 * (1 - kLeastGoodShare);
+  const bool is_unknown = may_end_by_close(wrk) && !has_failed;
   run.add("failed load", Unit::percent, is_unknown ? std::nullopt : std::optional{percent});
   run.add("timeouts", Unit::percent, 100 * wrk.timeouts / wrk.requests);
-  if (percent > 5)
-    run.invalid = fmt::format("{} of {} requests failed", format_count(failed),
-                              format_count(wrk.requests + lost));
-  if (may_end_by_close(wrk)) {
-    note(
-        "there is one read error for each reply, which may only mean replies ended by a close, so "
-        "those get no verdict");
-  }
-  if (wrk.timeouts > kShareThatMovesTheTail * wrk.requests) {
-    run.hides_slow_replies = true;
-    note(
-        fmt::format("{} timeouts were left out of wrk's latency figures, so the real tail is worse",
-                    format_count(wrk.timeouts)));
-  }
+  if (has_failed)
+    run.invalid = {Doubt::Kind::load_failed, failed, wrk.requests + lost, "", run.name};
+  run.may_end_by_close |= may_end_by_close(wrk);
+  if (wrk.timeouts > kShareThatMovesTheTail * wrk.requests) run.replies_left_out += wrk.timeouts;
 }
 
 // The same means over the rounds as the table has.
@@ -93,13 +83,12 @@ Comparable comparable_from(const std::vector<WrkOutput>& outputs) {
     const std::string name = wrk.path.empty() ? "wrk" : wrk.path;
     auto run = std::ranges::find(side.runs, name, &ComparableRun::name);
     if (run == side.runs.end()) run = side.runs.insert(run, {name});
-    add_round(side, *run, wrk);
+    add_round(*run, wrk);
     rounds[name].push_back(&wrk);
     const WrkOutput& first = *rounds[name].front();
     if (wrk.connections != first.connections || wrk.origin != first.origin)
-      run->invalid = "its outputs are not rounds of one test, as they differ in -c or in server";
-    if (side.settings != settings_of(wrk))
-      side.notes.push_back(name + ": its outputs differ in -d, -t or -c");
+      run->invalid = Doubt{.kind = Doubt::Kind::mixed_wrk_outputs, .run = name};
+    run->settings_differ |= side.settings != settings_of(wrk);
   }
   for (ComparableRun& run : side.runs) add_chart_figures(run, rounds.at(run.name));
   return side;

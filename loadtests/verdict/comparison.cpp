@@ -4,19 +4,45 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "loadtests/results/wording.h"
+#include "loadtests/verdict/thresholds.h"
 
 namespace looplab::loadtests {
 namespace {
 
+using enum Confounder::Kind;
+
 constexpr double kNoticeablyBusy = 0.15;
+constexpr double kIdleJitterMs = 5;
+// A body that only holds a longer token or id is the same work.
+constexpr double kSameBodyWithin = 0.1;
 
 // With any of these different, the two sides were not asked to do the same thing.
-constexpr std::string_view kLoadSettings[] = {"connections", "rate",      "method",        "mix",
-                                              "health path", "body size", kLivenessSetting};
+constexpr const char* kLoadSettings[] = {"connections", "rate",      "method",        "mix",
+                                         "health path", "body size", kLivenessSetting};
 
-void add_once(std::vector<std::string>& sentences, const std::string& sentence) {
-  if (std::ranges::count(sentences, sentence) == 0) sentences.push_back(sentence);
+void add_once(std::vector<Confounder>& all, const Confounder& one) {
+  if (std::ranges::count(all, one) == 0) all.push_back(one);
+}
+
+std::vector<Confounder> differences_in_load(Facts before, Facts after) {
+  std::vector<Confounder> differences;
+  for (const std::string key : kLoadSettings) {
+    const double size = std::atof(after[key].c_str());
+    const bool is_close = key == "body size" &&
+                          std::abs(size - std::atof(before[key].c_str())) < kSameBodyWithin * size;
+    if (before[key] != after[key] && !is_close) differences.push_back({load_differs, key});
+  }
+  return differences;
+}
+
+std::optional<Flaw> flaw_in(const Comparable& side, const Comparable& other,
+                            bool may_be_overloaded) {
+  if (side.invalid) return side.invalid;
+  for (const ComparableRun& run : side.runs) {
+    if (run.invalid && !(may_be_overloaded && run.was_overloaded) && other.find(run.name))
+      return *run.invalid;
+  }
+  return std::nullopt;
 }
 
 // How much worse than the other each side could look, for reasons that are not its code.
@@ -26,107 +52,127 @@ struct Handicaps {
 };
 
 // Idle is the control: whatever moved it could have moved the loaded run as far, or further.
-Handicaps handicaps_of(const ComparableRun* before, const ComparableRun* after,
+Handicaps handicaps_of(const ComparableRun& before, const ComparableRun& after,
                        Comparison& comparison) {
-  if (!before || !after) return {};
-  const auto of_machine = [](double busy) {
-    return busy > kNoticeablyBusy ? Drift{1 + 2 * busy, 40 * busy} : Drift{};
+  const ComparableRun* idle_before = comparison.before.find(before.idle_name);
+  const ComparableRun* idle_after = comparison.after.find(after.idle_name);
+  if (!idle_before || !idle_after) return {};
+  const auto of_machine = [](double busy, const ComparableRun& run) {
+    if (busy <= kNoticeablyBusy) return Drift{};
+    return Drift{std::max(1 + 2 * busy, run.cpu_slowdown), 40 * busy, true};
   };
-  Handicaps handicaps{of_machine(before->machine_busy), of_machine(after->machine_busy)};
-  if (std::max(before->machine_busy, after->machine_busy) > kNoticeablyBusy) {
+  Handicaps handicaps{of_machine(idle_before->machine_busy, before),
+                      of_machine(idle_after->machine_busy, after)};
+  if (handicaps.before.is_of_busy_machine || handicaps.after.is_of_busy_machine) {
     add_once(comparison.confounders,
-             fmt::format("other work kept the machine {:.0f}% busy before, and {:.0f}% after",
-                         100 * before->machine_busy, 100 * after->machine_busy));
+             {busy_machine, "", idle_before->machine_busy, idle_after->machine_busy});
   }
-  const auto [low, high] = std::minmax(before->p99_ms, after->p99_ms);
-  if (high > 2 * low && high - low > 5) {
-    (before->p99_ms > after->p99_ms ? handicaps.before : handicaps.after).ms += 1.5 * (high - low);
-    add_once(comparison.confounders,
-             fmt::format("with no load, health p99 also went from {} to {}",
-                         format_ms(before->p99_ms), format_ms(after->p99_ms)));
+  const auto [low, high] = std::minmax(idle_before->p99_ms, idle_after->p99_ms);
+  if (high > kClearlyWorse * low && high - low > kIdleJitterMs) {
+    (idle_before->p99_ms == high ? handicaps.before : handicaps.after).ms += 1.5 * (high - low);
+    add_once(comparison.confounders, {idle_moved, "", idle_before->p99_ms, idle_after->p99_ms});
   }
   return handicaps;
 }
 
-// Why a change that is large enough still cannot be claimed.
-std::optional<std::string> objection_to(const Change& change, const ComparableRun& before,
+// What else could explain a change that is large enough.
+std::optional<Confounder> confounder_of(const Change& change, const ComparableRun& before,
                                         const ComparableRun& after) {
   const bool is_better = change.direction == Direction::better;
   const ComparableRun& good = is_better ? after : before;
   const ComparableRun& bad = is_better ? before : after;
-  // A side that did no work only looks good, and one whose load went wrong is not the same test.
-  if (after.invalid && is_better) return "";
-  if (before.invalid && !before.was_overloaded) return "";
-  if (is_better && after.name == kOutsideLoadRun) return "looplab did not see either side's load";
+  if (is_better && after.name == kOutsideLoadRun) return Confounder{load_unseen};
   if (is_better && after.reply_bytes && before.reply_bytes > 200 + 5 * *after.reply_bytes) {
-    return fmt::format(
-        "replies shrank from {} to {} bytes, as errors would; measure AFTER with --expect-body",
-        format_count(*before.reply_bytes), format_count(*after.reply_bytes));
+    return Confounder{replies_shrank, "", static_cast<double>(*before.reply_bytes),
+                      static_cast<double>(*after.reply_bytes)};
   }
   if (change.unit == Unit::count && 4 * good.probes_a_round < 3 * bad.probes_a_round)
-    return "one side sent fewer probes";
-  if (change.unit == Unit::ms && good.hides_slow_replies) return "wrk left out the slowest replies";
-  if (change.is_key && bad.harm_may_be_chance && change.metric != "first-use stall") {
-    return fmt::format("the stalls under {} are not shown to follow its load", bad.name);
-  }
+    return Confounder{fewer_probes};
+  if (change.unit == Unit::ms && good.replies_left_out > 0)
+    return Confounder{slow_replies_left_out};
+  if (change.is_key && bad.harm_may_be_chance && change.metric != kFirstUseMetric)
+    return Confounder{harm_may_be_chance, bad.name};
   return std::nullopt;
 }
 
-void compare_runs(const ComparableRun& before, const ComparableRun& after, bool is_same_load,
-                  Comparison& comparison) {
-  const Handicaps handicaps = handicaps_of(comparison.before.find(before.idle_name),
-                                           comparison.after.find(after.idle_name), comparison);
+// A side that did no work only looks good, and one whose load went wrong is not the same test.
+bool is_fair(const Change& change, const ComparableRun& before, const ComparableRun& after,
+             const Comparison& comparison) {
+  const bool is_unearned = change.direction == Direction::better &&
+                           (after.invalid || comparison.before.invalid || comparison.after.invalid);
+  return !is_unearned && !(before.invalid && !before.was_overloaded) &&
+         std::ranges::count(comparison.confounders, load_differs, &Confounder::kind) == 0;
+}
+
+void compare_metrics(const ComparableRun& before, const ComparableRun& after,
+                     Comparison& comparison) {
+  const Handicaps handicaps = handicaps_of(before, after, comparison);
   for (const Metric& old_metric : before.metrics) {
     const auto new_metric = std::ranges::find(after.metrics, old_metric.name, &Metric::name);
     if (new_metric == after.metrics.end()) continue;
-    if (old_metric.name == "first-use stall" && !before.stalls_on_first_use &&
+    if (old_metric.name == kFirstUseMetric && !before.stalls_on_first_use &&
         !after.stalls_on_first_use)
       continue;
     const bool looks_better = judge_change(old_metric, *new_metric).direction == Direction::better;
     Change change =
         judge_change(old_metric, *new_metric, looks_better ? handicaps.before : handicaps.after);
     change.run = after.name;
-    if (after.is_idle) {
-      change.direction = Direction::control;
-    } else if (change.direction == Direction::better || change.direction == Direction::worse) {
-      const std::optional<std::string> objection = objection_to(change, before, after);
-      const bool is_unearned = change.direction == Direction::better &&
-                               (comparison.before.invalid || comparison.after.invalid);
-      if (objection || is_unearned || !is_same_load) change.direction = Direction::not_proved;
-      if (objection && !objection->empty()) add_once(comparison.confounders, *objection);
+    if (after.is_idle) change.direction = Direction::control;
+    if (change.has_moved() && !is_fair(change, before, after, comparison))
+      change.direction = Direction::not_proved;
+    if (const auto other =
+            change.has_moved() ? confounder_of(change, before, after) : std::nullopt) {
+      add_once(comparison.confounders, *other);
+      change.direction = Direction::not_proved;
     }
     comparison.changes.push_back(std::move(change));
   }
 }
 
-// Returns whether the load was the same.
-bool note_differences(Comparison& comparison) {
-  bool is_same_load = true;
-  for (const auto facts : {&Comparable::settings, &Comparable::machine}) {
-    Facts before = comparison.before.*facts;
-    Facts after = comparison.after.*facts;
-    for (const auto& [key, value] : before) after.try_emplace(key);
-    for (const auto& [key, value] : after) {
-      if (before[key] == value) continue;
-      const std::string difference =
-          fmt::format("{} was {} and is {}", key, before[key].empty() ? "none" : before[key],
-                      value.empty() ? "none" : value);
-      // A body that only holds a longer token or id is the same work.
-      const bool is_close = key == "body size" &&
-                            std::abs(std::atof(value.c_str()) - std::atof(before[key].c_str())) <
-                                0.1 * std::atof(value.c_str());
-      if (facts == &Comparable::settings && std::ranges::count(kLoadSettings, key) > 0 &&
-          !is_close) {
-        is_same_load = false;
-        comparison.confounders.push_back("the load differs: " + difference);
-      } else {
-        comparison.notes.push_back(
-            fmt::format("The {} differ: {}.",
-                        facts == &Comparable::settings ? "settings" : "machines", difference));
-      }
-    }
+// A cure goes from a clear failure to a clear pass, and only between valid sides.
+void compare_restarts(const ComparableRun& before, const ComparableRun& after,
+                      Comparison& comparison) {
+  using enum RestartChange::Kind;
+  if (after.is_idle || !before.restart || !after.restart) return;
+  const auto add = [&](RestartChange::Kind kind) {
+    comparison.restarts.push_back({after.name, kind});
+  };
+  const Confounder other_probe{load_differs, kLivenessSetting};
+  if (std::ranges::count(comparison.confounders, other_probe) > 0) return;
+  if (before.restart == Restart::borderline || after.restart == Restart::borderline)
+    return add(after.restart > Restart::borderline ? still : unclear);
+  if (after.restart != Restart::no) return add(before.restart == Restart::no ? now : still);
+  if (comparison.before_flaw || comparison.after_flaw) return;
+  if (before.restart == Restart::no) return add(never);
+  const bool is_same_load =
+      std::ranges::count(comparison.confounders, load_differs, &Confounder::kind) == 0;
+  if (is_same_load && !before.harm_may_be_chance) add(cured);
+}
+
+// Lines move when a file is edited, so a blocker is known by its names.
+void compare_blockers(const ComparableRun& before, const ComparableRun& after,
+                      Comparison& comparison) {
+  if (!before.blockers || !after.blockers) return;
+  const auto is_in = [](const ComparableRun& run, const Blocker& blocker) {
+    const auto names = [](const Blocker& each) {
+      return std::tie(each.file, each.function, each.call);
+    };
+    return std::ranges::count(*run.blockers, names(blocker), names) > 0;
+  };
+  const auto is_minor = [](const ComparableRun& run, const Blocker& blocker) {
+    return blocker.spans.empty() && blocker.blocked_ms < run.blockers->front().blocked_ms / 5;
+  };
+  BlockerChange& change = comparison.blockers.emplace_back(BlockerChange{after.name});
+  // A load that did no work has no blockers either.
+  for (const Blocker& blocker : *before.blockers) {
+    if (!is_minor(before, blocker) && !is_in(after, blocker) && !after.invalid &&
+        !comparison.after.invalid)
+      change.gone.push_back(blocker);
   }
-  return is_same_load;
+  for (const Blocker& blocker : *after.blockers) {
+    if (!is_minor(after, blocker))
+      (is_in(before, blocker) ? change.stayed : change.added).push_back(blocker);
+  }
 }
 
 // wrk without --latency has no p99, which must not pass for an unchanged one.
@@ -138,16 +184,6 @@ void mark_missing_tails(Comparable& before, Comparable& after) {
     for (ComparableRun& run : side->runs)
       run.add("latency p99", Unit::ms, std::nullopt).is_key = true;
   }
-}
-
-void note_side(std::string_view label, const Comparable& side, const Comparable& other,
-               Comparison& comparison) {
-  for (const ComparableRun& run : side.runs) {
-    if (!other.find(run.name))
-      comparison.notes.push_back(fmt::format("Only {} has the run {}.", label, run.name));
-  }
-  for (const std::string& note : side.notes)
-    add_once(comparison.notes, fmt::format("In {}, {}.", label, note));
 }
 
 }  // namespace
@@ -165,17 +201,22 @@ Comparison compare(Comparable before, Comparable after) {
     before.runs[0].name = name;
   }
   if (before.is_plain_wrk) mark_missing_tails(before, after);
+
   Comparison comparison{std::move(before), std::move(after)};
-  const bool is_same_load = note_differences(comparison);
+  comparison.before_flaw = flaw_in(comparison.before, comparison.after, true);
+  comparison.after_flaw = flaw_in(comparison.after, comparison.before, false);
+  comparison.confounders =
+      differences_in_load(comparison.before.settings, comparison.after.settings);
   for (const bool idle_runs : {false, true}) {
     for (const ComparableRun& run : comparison.before.runs) {
       const ComparableRun* match = comparison.after.find(run.name);
-      if (match && run.is_idle == idle_runs) compare_runs(run, *match, is_same_load, comparison);
+      if (!match || run.is_idle != idle_runs) continue;
+      compare_metrics(run, *match, comparison);
+      compare_restarts(run, *match, comparison);
+      compare_blockers(run, *match, comparison);
     }
   }
-  note_side("BEFORE", comparison.before, comparison.after, comparison);
-  note_side("AFTER", comparison.after, comparison.before, comparison);
-  conclude(comparison);
+  comparison.conclusion = conclude(comparison);
   return comparison;
 }
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "loadtests/results/samples.h"
+#include "loadtests/verdict/thresholds.h"
+
 namespace looplab::loadtests {
 namespace {
 
-constexpr double kPauseMs = 50;
 constexpr char kRateLimited[] = "status 429";
 
 std::uint64_t probes_failed_as(const Figures& round, std::string_view cause) {
@@ -16,37 +18,46 @@ std::uint64_t probes_failed_as(const Figures& round, std::string_view cause) {
   return count(round.health) + count(round.fresh);
 }
 
-bool is_certainly_harmed(const Figures& round, double threshold_ms) {
-  std::uint64_t excused =
-      probes_failed_as(round, kRateLimited) + probes_failed_as(round, name_of(Failure::local));
-  if (round.health.late_max_ms > 2 * kPauseMs)
-    excused += probes_failed_as(round, name_of(Failure::timed_out));
-  return round.health.p99_ms - round.health.late_p99_ms >
-             threshold_ms + round.health.late_p99_ms / 2 ||
-         round.health.failed + round.fresh.failed > excused;
-}
-
 double failed_share(const ProbeFigures& probe) {
   return probe.sent == 0 ? 0 : static_cast<double>(probe.failed) / static_cast<double>(probe.sent);
 }
 
+// A wait outside the run's rounds, that would have done harm within one and is unlike any there.
+bool is_lone_stall(const Result& result, const Run& run, double wait_ms) {
+  const Run* idle = idle_run_for(result, run);
+  const double round_ms = 1000 * every_round(run).front()->duration_s;
+  return idle && wait_ms > budget_of(result) + kTailShare * round_ms &&
+         wait_ms >
+             kClearlyWorse * std::max({run.health.max_ms, idle->health.max_ms, idle->fresh.max_ms});
+}
+
 }  // namespace
 
-double harm_threshold_ms(const Result& result) {
-  return result.budget_ms.value_or(kUsualThresholdMs);
-}
+double budget_of(const Result& result) { return result.budget_ms.value_or(kUsualBudgetMs); }
 
-bool is_harmed(const Figures& round, double threshold_ms) {
-  constexpr double kAsGoodAsOnTimeMs = 2;
+bool is_harmed(const Figures& round, double budget_ms) {
   const ProbeFigures& health = round.health;
-  return is_certainly_harmed(round, threshold_ms) ||
-         (health.p99_ms > threshold_ms &&
-          health.late_p99_ms <= std::max(kAsGoodAsOnTimeMs, threshold_ms / 20));
+  std::uint64_t excused =
+      probes_failed_as(round, kRateLimited) + probes_failed_as(round, name_of(Failure::local));
+  if (health.late_max_ms > kOwnPauseMs)
+    excused += probes_failed_as(round, name_of(Failure::timed_out));
+  // Probes that are sent late go out in a bunch, and so also wait for each other.
+  const bool was_on_time = health.late_p99_ms <= std::max(kOnTimeMs, kOnTimeShare * budget_ms);
+  return health.p99_ms - (was_on_time ? 0 : kClearlyWorse * health.late_p99_ms) > budget_ms ||
+         health.failed + round.fresh.failed > excused;
 }
 
-bool prober_fell_behind(const Figures& round, double threshold_ms) {
-  if (is_harmed(round, threshold_ms)) return false;
-  return round.health.late_p99_ms > kPauseMs || round.health.p99_ms > threshold_ms ||
+const Figures* harmed_figures(const Result& result, const Run& run) {
+  if (is_harmed(run, budget_of(result))) return &run;
+  for (const Figures* round : every_round(run)) {
+    if (is_harmed(*round, budget_of(result))) return round;
+  }
+  return nullptr;
+}
+
+bool prober_fell_behind(const Figures& round, double budget_ms) {
+  if (is_harmed(round, budget_ms)) return false;
+  return round.health.late_p99_ms > kOwnPauseMs || round.health.p99_ms > budget_ms ||
          probes_failed_as(round, name_of(Failure::timed_out)) > 0;
 }
 
@@ -54,6 +65,32 @@ bool was_rate_limited(const Figures& round) { return probes_failed_as(round, kRa
 
 bool prober_ran_short(const Figures& round) {
   return probes_failed_as(round, name_of(Failure::local)) > 0;
+}
+
+bool stalled_on_first_use(const Result& result, const FirstRequest& first) {
+  const Run* run = result.find(result.find(kMixRun) ? kMixRun : first.route);
+  return run && is_lone_stall(result, *run, first.health.max_ms - first.health.late_max_ms);
+}
+
+bool stalled_after_load(const Result& result, const Run& run) {
+  return run.has_load() && is_lone_stall(result, run, run.wait_after_ms);
+}
+
+bool is_falling_behind(const Run& run, const LivenessProbe& probe) {
+  if (run.rounds.empty() || run.load.ok_per_s >= (1 - kTailShare) * run.load.rate) return false;
+  // Only the bound on what is in flight, which real clients lack, stops this queue from growing.
+  const bool is_at_bound = run.load.failed_as(kNotSent) > 0;
+  const double quarter_s = run.rounds.front().duration_s / 4;
+  double before_ms = 0;
+  for (const double quarter : {0, 1, 2, 3}) {
+    const auto samples =
+        samples_between(run.health, quarter * quarter_s, (quarter + 1) * quarter_s);
+    if (samples.empty()) return false;
+    const double median_ms = percentile(sorted_values(samples, &Sample::latency_ms), 50);
+    if (median_ms < kGrowthEachQuarter * before_ms && !is_at_bound) return false;
+    before_ms = median_ms;
+  }
+  return before_ms > kQueueWorthTelling * 1000 * probe.timeout_s;
 }
 
 std::vector<const Figures*> every_round(const Run& run) {

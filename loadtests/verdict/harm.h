@@ -2,24 +2,32 @@
 
 #include "loadtests/results/result.h"
 
-// Whether the health check suffered in a round, and whether that was the server's doing.
+// Whether the health check suffered, and not for the prober's own trouble.
 
 namespace looplab::loadtests {
 
-// Without a budget, the health p99 from which harm is worth explaining.
-inline constexpr double kUsualThresholdMs = 50;
+double budget_of(const Result& result);
 
-double harm_threshold_ms(const Result& result);
+// Health p99 was over the budget, or a probe failed.
+bool is_harmed(const Figures& round, double budget_ms);
 
-// Health p99 was over the threshold or a probe failed, and not for the prober's own trouble.
-bool is_harmed(const Figures& round, double threshold_ms);
+// The run's own figures if they show harm, or else those of a round that does, or null.
+const Figures* harmed_figures(const Result& result, const Run& run);
 
 // The prober was too late for the round to show either that the server was well, or that it was
 // not.
-bool prober_fell_behind(const Figures& round, double threshold_ms);
+bool prober_fell_behind(const Figures& round, double budget_ms);
 
 bool was_rate_limited(const Figures& round);
 bool prober_ran_short(const Figures& round);  // of descriptors, ports or memory
+
+// Harm outside the rounds: behind a route's first request, or as the server recovered from its
+// load.
+bool stalled_on_first_use(const Result& result, const FirstRequest& first);
+bool stalled_after_load(const Result& result, const Run& run);
+
+// Requests come faster than they are served, and the check waits ever longer behind them.
+bool is_falling_behind(const Run& run, const LivenessProbe& probe);
 
 // A run's planned rounds and its retests. A file with no rounds has only the run itself.
 std::vector<const Figures*> every_round(const Run& run);

@@ -3,200 +3,185 @@
 #include <algorithm>
 #include <set>
 
-#include "common/text.h"
-#include "loadtests/results/wording.h"
 #include "loadtests/verdict/doubts.h"
-#include "loadtests/verdict/findings.h"
+#include "loadtests/verdict/experiment.h"
 #include "loadtests/verdict/harm.h"
-#include "loadtests/verdict/liveness.h"
+#include "loadtests/verdict/stall_pattern.h"
 
 namespace looplab::loadtests {
 namespace {
 
-// Everything that speaks for or against the server, weightiest first within each kind.
-struct Evidence {
-  std::optional<std::string> outage;
-  std::vector<std::string> harms;
-  std::vector<std::string> doubts;
-  std::optional<std::string> culprit;
-  bool breaks_budget = false;
-};
+using Findings = std::vector<Finding>;
 
-void gather_harms(const Result& result, Evidence& evidence) {
-  const double threshold_ms = harm_threshold_ms(result);
-  std::vector<const Run*> unblamed;
-  for (const Run* run : ranked_by_harm(result)) {
-    const Blame blame = blame_of(result, *run);
-    const bool is_falling_behind =
-        run->liveness && run->liveness->restart != Restart::no && run->failed_probes() == 0;
-    if (is_culprit(blame)) {
-      evidence.harms.push_back(describe_blamed_route(result, *run, blame));
-      if (!evidence.culprit) evidence.culprit = run->name;
-    } else if (blame == Blame::not_shown || is_harmed(*run, threshold_ms)) {
-      unblamed.push_back(run);
-    } else if (is_falling_behind) {
-      evidence.harms.push_back(
-          fmt::format("under the load on {}, the server was falling behind.", run->name));
-    }
-    if (blame == Blame::first_use || is_falling_behind || is_harmed(*run, threshold_ms))
-      evidence.breaks_budget = true;
-  }
-  for (const Run& run : result.runs) {
-    if (!run.is_idle()) continue;
-    if (is_harmed(run, threshold_ms)) evidence.breaks_budget = true;
-    if (is_harmed(run, threshold_ms) || find_background_stalls(result, run) ||
-        (!run.retests.empty() && is_harmed(run.retests.back(), threshold_ms)))
-      unblamed.push_back(&run);
-  }
-  std::set<std::string> checks_explained;
-  for (const Run* run : unblamed) {
-    if (checks_explained.insert(run->health_url).second)
-      evidence.harms.push_back(describe_unblamed_harm(result, *run));
-  }
+void append(Findings& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); }
+
+bool ended_well(const Run& run) {
+  return std::ranges::none_of(every_round(run), &Figures::ended_badly);
 }
 
-void gather_doubts(const Result& result, Evidence& evidence) {
-  std::vector<std::string>& doubts = evidence.doubts;
+std::optional<Outage> outage_in(const Result& result, const Figures& round, const Blocking& seen) {
+  if (!round.down_at_ms() && round.recovery < Recovery::frozen) return std::nullopt;
+  Outage outage{.moment = Outage::Moment::during_run, .ending = result.server_ending};
+  if (round.down_at_ms()) {
+    outage.at_s = *round.down_at_ms() / 1000;
+    outage.came_back = round.recovery == Recovery::recovered;
+  } else if (round.recovery == Recovery::frozen) {
+    outage.is_freeze = true;
+    outage.at_s = round.frozen_at_s;
+    outage.silent_s = result.liveness_probe.time_to_restart_s();
+    outage.loop = round.loop;
+    if (seen.blockers && !seen.blockers->empty()) outage.blocker = seen.blockers->front();
+  }
+  const bool was_always_refused =
+      round.health.failed == round.health.sent && round.health.failures.size() == 1;
+  if (round.down_at_ms() && was_always_refused) outage.moment = Outage::Moment::before_run;
+  if (!round.down_at_ms() && (!outage.is_freeze || outage.at_s >= round.duration_s))
+    outage.moment = Outage::Moment::end_of_run;
+  return outage;
+}
+
+// Blamed routes first, then harm at rest, since no route can have caused that, and then the rest.
+Findings find_harms(const Result& result, bool had_outage) {
+  std::vector<const Run*> runs = ranked_by_harm(result);
+  for (const Run& run : result.runs) {
+    if (run.is_idle()) runs.insert(runs.begin(), &run);
+  }
+  std::ranges::stable_partition(runs, &Run::is_blamed);
+
+  Findings harms;
+  std::set<std::string> checks_described;
+  for (const Run* run : runs) {
+    const Figures* figures = harmed_figures(result, *run);
+    if (!figures && ended_well(*run) && stalled_after_load(result, *run))
+      harms.emplace_back(StallAfterLoad{run});
+    if (!figures && is_falling_behind(*run, result.liveness_probe))
+      harms.emplace_back(FallingBehind{run});
+    if (!figures || (had_outage && !ended_well(*run))) continue;
+    Harm harm{run, figures, figures->health.p99_ms > budget_of(result)};
+    if (!run->is_blamed && checks_described.insert(run->health_url).second)
+      harm.stalls = find_stall_pattern(result, harm);
+    harms.emplace_back(harm);
+    if (run->experiment && !run->is_blamed && !run->experiment->pairs.empty())
+      harms.emplace_back(take_stock(*run));
+  }
   for (const FirstRequest& first : result.first_requests) {
-    if (first.problem.empty()) continue;
-    doubts.push_back(fmt::format("no load was sent, because of the first request to {}: {}.",
-                                 first.route, first.problem));
-  }
-  std::set<std::string> told;
-  for (const Run& run : result.runs) {
-    const std::optional<std::string> probes = doubt_about_probes(run, harm_threshold_ms(result));
-    if (probes && told.insert(*probes).second) doubts.push_back(*probes + '.');
-    // A route that is shown to block is no less so for having had more load than it could take.
-    const bool is_beside_the_point =
-        run.has_load() && was_only_overloaded(run.load) && is_culprit(blame_of(result, run));
-    if (const auto load = doubt_about_load(run); load && !is_beside_the_point) {
-      doubts.push_back(fmt::format("on {}, {}.", run.name, *load));
-    }
-    if (run.safe_rate == 0 && !is_culprit(blame_of(result, run)))
-      doubts.push_back(describe_safe_rate(run));
-    if (run.is_idle() && 2 * run.health.failed > run.health.sent && !was_rate_limited(run)) {
-      doubts.push_back(describe_unblamed_harm(result, run));
-    }
-    const auto is_unwell = [](const Figures* round) {
-      return round->recovery == Recovery::still_unwell;
-    };
-    if (std::ranges::any_of(every_round(run), is_unwell)) {
-      doubts.push_back(
-          fmt::format("the server did not recover from the load on {}; if it is only slow, "
-                      "lower the load or raise --patience.",
-                      run.name));
-    }
-  }
-  if (doubts.empty() && !evidence.outage && !result.stopped_early.empty()) {
-    doubts.push_back(fmt::format("the measurement stopped early, as {}.", result.stopped_early));
-  }
-}
-
-std::vector<std::string> describe_culprits_it_survived(const Result& result) {
-  const auto was_survived = [](const Figures* round) {
-    return round->recovery == Recovery::recovered && !round->health.down_at_ms;
-  };
-  std::vector<std::string> harms;
-  for (const Run* run : ranked_by_harm(result)) {
-    const Blame blame = blame_of(result, *run);
-    if (is_culprit(blame) && std::ranges::all_of(every_round(*run), was_survived))
-      harms.push_back(describe_blamed_route(result, *run, blame));
+    if (stalled_on_first_use(result, first)) harms.emplace_back(FirstUseStall{&first});
   }
   return harms;
 }
 
-const Run& slowest_run(const Result& result) {
-  return *std::ranges::max(ranked_by_harm(result), {},
-                           [](const Run* run) { return run->health.p99_ms; });
+std::vector<Doubt> find_doubts(const Result& result) {
+  std::vector<Doubt> doubts;
+  const auto add = [&](const std::optional<Doubt>& doubt) {
+    if (doubt && std::ranges::count(doubts, *doubt) == 0) doubts.push_back(*doubt);
+  };
+  for (const Run& run : result.runs) {
+    add(doubt_about_probes(run, budget_of(result)));
+    // A route that is shown to do harm is no less so for having had more load than it could take.
+    if (!(run.is_blamed && was_only_overloaded(run.load))) add(doubt_about_load(run));
+  }
+  std::ranges::for_each(doubts_about_steps(result), add);
+  if (doubts.empty() && ranked_by_harm(result).empty()) add(Doubt{Doubt::Kind::no_load});
+  return doubts;
 }
 
-// For a measurement in which the server lived, did no harm, and left no doubt.
-void conclude_calm(const Result& result, Verdict& verdict) {
-  const Run& slowest = slowest_run(result);
-  const std::string p99 = format_ms(slowest.health.p99_ms);
-  if (!slowest.has_load()) {
-    const std::string seen = fmt::format(
-        "health p99 was {} and no probe failed, but looplab only "
-        "probed, and did not see the load.",
-        p99);
-    return conclude(verdict, result.budget_ms ? Outcome::unproven : Outcome::measured, seen);
-  }
-  if (!result.budget_ms) {
-    return conclude(
-        verdict, Outcome::measured,
-        fmt::format("no route harmed the health check. Its p99 was at most {} under {}.", p99,
-                    describe_load(result)));
-  }
-  conclude(verdict, Outcome::pass,
-           fmt::format("health p99 was at most {}, within {:g} ms, and no probe failed, under {}.",
-                       p99, *result.budget_ms, describe_load(result)));
-}
-
-void add_findings_on_routes(const Result& result, Verdict& verdict) {
-  // A crash may come well after the load that caused it, so it leaves no route cleared.
-  const bool has_died = describe_outage(result).has_value();
+// An outage may come well after the load that caused it, so it leaves no route cleared.
+Findings find_forecasts(const Result& result, bool had_outage) {
+  Findings forecasts;
   for (const Run* run : ranked_by_harm(result)) {
-    const bool did_not_end_well = std::ranges::any_of(every_round(*run), [](const Figures* round) {
-      return round->recovery > Recovery::recovered || round->health.down_at_ms;
-    });
-    if (run->safe_rate && (!has_died || did_not_end_well))
-      verdict.findings.push_back(describe_safe_rate(*run));
+    if (run->safe_rate && !(had_outage && ended_well(*run))) forecasts.emplace_back(SafeRate{run});
     if (!run->liveness) continue;
-    const bool is_in_doubt =
-        has_died || doubt_about_load(*run) || doubt_about_probes(*run, harm_threshold_ms(result));
-    const bool is_excused = run->failed_probes() > 0 && !is_harmed(*run, harm_threshold_ms(result));
-    if (run->liveness->restart == Restart::no ? is_in_doubt || did_not_end_well : is_excused)
-      continue;
-    const bool is_cleared = !run->retests.empty() && blame_of(result, *run) == Blame::not_shown;
-    if (is_cleared && run->liveness->restart == Restart::if_sustained) continue;
-    verdict.findings.push_back(fmt::format("{}: {}", run->name, describe_liveness(*run)));
+    const bool is_cleared = !had_outage && ended_well(*run) && !doubt_about_load(*run) &&
+                            !doubt_about_probes(*run, budget_of(result)) &&
+                            !is_falling_behind(*run, result.liveness_probe);
+    const bool is_excused = run->failed_probes() > 0 && !harmed_figures(result, *run);
+    if (run->liveness->restart == Restart::no ? is_cleared : !is_excused)
+      forecasts.emplace_back(RestartForecast{run});
   }
+  return forecasts;
+}
+
+Judgement judge_without_harm_or_doubt(const Result& result) {
+  const std::vector<const Run*> runs = ranked_by_harm(result);
+  const Run* slowest =
+      std::ranges::max(runs, {}, [](const Run* run) { return run->health.p99_ms; });
+  if (!result.budget_ms) return {Outcome::measured, {Calm{slowest}}};
+  if (!slowest->has_load())
+    return {Outcome::unproven, {Doubt{Doubt::Kind::load_unseen, slowest->health.p99_ms}}};
+  for (const Run* run : runs) {
+    if (run->safe_rate == 0) return {Outcome::unproven, {SafeRate{run}}};
+  }
+  return {Outcome::pass, {Calm{slowest}}};
 }
 
 }  // namespace
 
-Verdict judge(const Result& result) {
-  Evidence evidence{.outage = describe_outage(result)};
-  gather_harms(result, evidence);
-  gather_doubts(result, evidence);
-  // What a dead server did to its probes and its load is no news.
-  if (evidence.outage) evidence = {evidence.outage, describe_culprits_it_survived(result)};
-
-  Verdict verdict{.culprit = evidence.culprit, .notes = notes_on(result)};
-  std::string reason;
-  if (evidence.outage) {
-    conclude(verdict, Outcome::fail, reason = *evidence.outage);
-  } else if (result.budget_ms && evidence.breaks_budget) {
-    conclude(verdict, Outcome::fail, reason = evidence.harms.at(0));
-  } else if (!evidence.doubts.empty()) {
-    conclude(verdict, Outcome::unproven, reason = evidence.doubts.front());
-  } else if (ranked_by_harm(result).empty()) {
-    conclude(verdict, Outcome::unproven, "no load was measured.");
-  } else if (evidence.harms.empty()) {
-    conclude_calm(result, verdict);
-  } else {
-    // With a budget, the rounds together kept it, and so one of them alone cannot break it.
-    conclude(verdict, result.budget_ms ? Outcome::unproven : Outcome::measured,
-             reason = evidence.harms.front());
+std::optional<Outage> find_outage(const Result& result) {
+  for (const FirstRequest& first : result.first_requests) {
+    std::optional<Outage> outage = outage_in(result, first, first.blocking);
+    if (!outage) continue;
+    outage->moment = Outage::Moment::first_request;
+    outage->run = first.route;
+    return outage;
   }
-
-  std::set<std::string> told{reason};
-  for (const std::vector<std::string>* sentences : {&evidence.harms, &evidence.doubts}) {
-    for (const std::string& sentence : *sentences) {
-      if (told.insert(sentence).second) verdict.findings.push_back(capitalised(sentence));
+  const bool has_several_servers = std::ranges::count_if(result.runs, &Run::is_idle) > 1;
+  for (const Run& run : result.runs) {
+    for (const Figures* round : every_round(run)) {
+      std::optional<Outage> outage = outage_in(result, *round, run.blocking);
+      if (!outage) continue;
+      outage->run = run.name;
+      if (has_several_servers) outage->health_url = run.health_url;
+      // The clock of a retest means nothing to a reader of the table.
+      if (std::ranges::any_of(run.retests, [&](const Figures& each) { return &each == round; }))
+        outage->moment = Outage::Moment::after_load;
+      return outage;
     }
   }
-  add_findings_on_routes(result, verdict);
-  return verdict;
+  if (result.server_ending.empty()) return std::nullopt;
+  return Outage{.ending = result.server_ending};
 }
 
-void conclude(Verdict& verdict, Outcome outcome, std::string_view reason) {
-  verdict.outcome = outcome;
-  const char* word = outcome == Outcome::pass   ? "PASS"
-                     : outcome == Outcome::fail ? "FAIL"
-                                                : "UNPROVEN";
-  verdict.headline =
-      outcome == Outcome::measured ? capitalised(reason) : fmt::format("{}: {}", word, reason);
+Judgement judge(const Result& result) {
+  const std::optional<Outage> outage = find_outage(result);
+  const Findings harms = find_harms(result, outage.has_value());
+  const std::vector<Doubt> doubts = find_doubts(result);
+
+  Judgement judgement;
+  if (outage) {  // and what it did to the probes and the load is no news
+    judgement = {Outcome::fail, {*outage}};
+    append(judgement.findings, harms);
+  } else if (!harms.empty() && (result.budget_ms || doubts.empty())) {
+    judgement = {result.budget_ms ? Outcome::fail : Outcome::measured, harms};
+    append(judgement.findings, doubts);
+  } else if (!doubts.empty()) {
+    append(judgement.findings, doubts);
+    append(judgement.findings, harms);
+  } else {
+    judgement = judge_without_harm_or_doubt(result);
+  }
+  append(judgement.findings, find_forecasts(result, outage.has_value()));
+  return judgement;
+}
+
+Judgement judge_demo(const Result& result) {
+  if (const auto outage = find_outage(result)) return {Outcome::fail, {*outage}};
+  if (const auto doubts = doubts_about_steps(result); !doubts.empty())
+    return {Outcome::unproven, {doubts.front()}};
+  for (const Run& run : result.runs) {
+    if (const auto doubt = doubt_about_load(run)) return {Outcome::unproven, {*doubt}};
+  }
+  return {Outcome::measured};
+}
+
+std::pair<Outcome, WatchFinding> judge_watch(const Result& result,
+                                             std::optional<double> max_stall_ms) {
+  if (!result.startup.blockers) return {Outcome::unproven, WatchFinding::not_watched};
+  if (max_stall_ms && result.blocking.longest_stall_ms > *max_stall_ms)
+    return {Outcome::fail, WatchFinding::over_budget};
+  if (!result.stopped_early.empty()) return {Outcome::unproven, WatchFinding::watcher_failed};
+  if (!result.blocking.blockers) return {Outcome::unproven, WatchFinding::only_started};
+  if (max_stall_ms) return {Outcome::pass, WatchFinding::within_budget};
+  return {Outcome::measured, WatchFinding::seen};
 }
 
 }  // namespace looplab::loadtests

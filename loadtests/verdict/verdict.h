@@ -1,27 +1,29 @@
 #pragma once
 
-#include "loadtests/results/result.h"
+#include "loadtests/verdict/findings.h"
 
 // The verdict starts as unproven, and only evidence moves it. docs/measuring.md has the rules.
 
 namespace looplab::loadtests {
 
-Verdict judge(const Result& result);
+Judgement judge(const Result& result);
 
-// The runs that a demo's findings are about.
-struct DemoRuns {
-  std::string_view sync, microtask, sliced, pool, worker;
-  std::string_view stream;  // which only the json job has
+// A demo has no findings, unless its figures cannot be trusted.
+Judgement judge_demo(const Result& result);
+
+std::optional<Outage> find_outage(const Result& result);
+
+enum class WatchFinding {
+  not_watched,
+  over_budget,
+  watcher_failed,
+  only_started,
+  within_budget,
+  seen
 };
 
-struct DownloadRuns {
-  std::string_view whole, unpaced, paced;
-};
-
-Verdict judge_demo(const Result& result, const DemoRuns& names);
-Verdict judge_downloads(const Result& result, const DownloadRuns& names);
-
-// Sets the outcome, and the headline that begins with its word.
-void conclude(Verdict& verdict, Outcome outcome, std::string_view reason);
+// `result.startup` is set once Node was seen, and `result.blocking` once its start-up had ended.
+std::pair<Outcome, WatchFinding> judge_watch(const Result& result,
+                                             std::optional<double> max_stall_ms);
 
 }  // namespace looplab::loadtests

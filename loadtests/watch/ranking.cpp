@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "loadtests/verdict/blame.h"
 #include "loadtests/verdict/harm.h"
+#include "loadtests/verdict/thresholds.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -39,22 +39,25 @@ struct Excerpt {
   double length_ms = 0;
 };
 
-double clock_ms(const Result& result, double since_began_s) {
-  return to_ms(result.began.time_since_epoch()) + 1000 * since_began_s;
+// A freeze belongs to the step in which it was found, for as long as it was then probed.
+void add_step(Excerpt& excerpt, const Result& result, const Figures& step,
+              const std::vector<LoopStall>& stalls) {
+  const double frozen_until_s = step.frozen_at_s + result.liveness_probe.time_to_restart_s();
+  excerpt.add_step(stalls, to_ms(result.began.time_since_epoch()) + 1000 * step.began_s,
+                   1000 * (step.recovery == Recovery::frozen ? frozen_until_s : step.duration_s));
 }
 
 Excerpt excerpt_for(const Result& result, const Run& run, std::vector<LoopStall> stalls) {
   // Short stalls are told only where they added up to harm.
-  if (blame_of(result, run) == Blame::no_harm) {
-    std::erase_if(stalls, [](const Stall& stall) { return stall.length_ms < kUsualThresholdMs; });
+  if (!harmed_figures(result, run)) {
+    std::erase_if(stalls, [](const Stall& stall) { return stall.length_ms < kUsualBudgetMs; });
   }
   Excerpt excerpt;
-  for (const Figures* round : every_round(run))
-    excerpt.add_step(stalls, clock_ms(result, round->began_s), 1000 * round->duration_s);
-  if (!first_use_stall_ms(result, run)) return excerpt;
-  for (const FirstRequest& first : result.first_requests) {
-    if (first.route == run.name || run.name == kMixRun)
-      excerpt.add_step(stalls, clock_ms(result, first.began_s), first.latency_ms);
+  for (const Figures& round : run.rounds) add_step(excerpt, result, round, stalls);
+  // The pairs of an experiment are partly at rest, and so say less than the planned rounds do.
+  for (const Figures& round : run.retests) {
+    if (run.is_idle() || round.recovery == Recovery::frozen)
+      add_step(excerpt, result, round, stalls);
   }
   return excerpt;
 }
@@ -117,7 +120,7 @@ Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) 
   for (auto& [identity, tally] : tallies) {
     // A sample or two of innocent code fall within any stall.
     const Blocker& typical = typical_of(tally.shares);
-    const bool stalls_by_itself = !tally.spans.empty() || typical.blocked_ms >= kUsualThresholdMs;
+    const bool stalls_by_itself = !tally.spans.empty() || typical.blocked_ms >= kUsualBudgetMs;
     if (!stalls_by_itself && tally.blocked_ms < 0.05 * blocking.blocked_ms) continue;
     Blocker& blocker = blocking.blockers->emplace_back(typical);
     blocker.blocked_ms = tally.blocked_ms;
@@ -136,9 +139,9 @@ Blocking rank_startup(const NodeWatch& watch) {
 
 void add_blockers(Result& result, const std::vector<LoopStall>& stalls) {
   for (FirstRequest& first : result.first_requests) {
-    if (first.problem.empty()) continue;
+    if (first.problem.empty() && !stalled_on_first_use(result, first)) continue;
     Excerpt excerpt;
-    excerpt.add_step(stalls, clock_ms(result, first.began_s), first.latency_ms);
+    add_step(excerpt, result, first, stalls);
     first.blocking = excerpt.ranked();
   }
   for (Run& run : result.runs) {
@@ -153,7 +156,7 @@ void add_blockers(Result& result, const std::vector<LoopStall>& stalls) {
         for (const Blocker& share : stall.blockers) {
           if (is_background(share)) stall.length_ms -= share.blocked_ms;
         }
-        if (std::erase_if(stall.blockers, is_background) > 0 && stall.length_ms < kUsualThresholdMs)
+        if (std::erase_if(stall.blockers, is_background) > 0 && stall.length_ms < kUsualBudgetMs)
           stall.length_ms = 0;
       }
       std::erase_if(excerpt.stalls, [](const Stall& stall) { return stall.length_ms == 0; });

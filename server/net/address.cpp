@@ -1,6 +1,7 @@
 #include "server/net/address.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 #include <uv.h>
 
 #include <cstring>
@@ -27,8 +28,17 @@ Address Address::with_port(std::uint16_t port) const {
 
 bool Address::is_loopback() const { return host().starts_with("127.") || host() == "[::1]"; }
 
+// Only its own addresses can be bound.
+bool Address::is_of_this_machine() const {
+  const int socket = ::socket(storage.ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  const bool can_bind = bind(socket, with_port(0).get(), sizeof storage) == 0;
+  close(socket);
+  return can_bind;
+}
+
 std::vector<Address> resolve(std::string host, std::uint16_t port) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (host.ends_with(".localhost")) host = "localhost";  // by RFC 6761, as in curl and browsers
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {

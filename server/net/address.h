@@ -17,6 +17,7 @@ struct Address {
   std::uint16_t port() const;
   Address with_port(std::uint16_t port) const;
   bool is_loopback() const;
+  bool is_of_this_machine() const;
 
   sockaddr_storage storage{};
 };

@@ -15,7 +15,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   const Comparison comparison = compare(side, side);
-  require(comparison.answer != Answer::improved && comparison.answer != Answer::regression);
+  require(comparison.conclusion.answer != Answer::improved &&
+          comparison.conclusion.answer != Answer::regression);
   require(!comparison_report(comparison).to_text().empty());
   return 0;
 }

@@ -2,8 +2,10 @@
 // query says what it does. /seen lists the requests that have come.
 //
 //   node awkward_server.js [--host H] [--port N] [--max-connections N] [--tls DIRECTORY]
-//                          [--chore EVERY_MS,FOR_MS]
+//                          [--chore EVERY_MS,FOR_MS] [--workers N]
 
+import {execFileSync} from 'node:child_process';
+import cluster from 'node:cluster';
 import {readFileSync} from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
@@ -11,7 +13,7 @@ import {setTimeout as sleep} from 'node:timers/promises';
 import {parseArgs} from 'node:util';
 import {gzipSync} from 'node:zlib';
 
-const names = ['host', 'port', 'max-connections', 'tls', 'chore'];
+const names = ['host', 'port', 'max-connections', 'tls', 'chore', 'workers'];
 const {values: flags} = parseArgs({
   options: Object.fromEntries(names.map((name) => [name, {type: 'string'}])),
 });
@@ -27,6 +29,16 @@ let healthHabits = '';
 // Each gets its value from the query. One that returns true has dealt with the reply.
 const HABITS = {
   block: (ms) => void block(ms),
+  spin(ms) {
+    for (const end = performance.now() + Number(ms); performance.now() < end;);
+  },
+  exec: (seconds) => void execFileSync('sleep', [seconds]),
+  'freeze-in': (ms) => void setTimeout(block, Number(ms), Infinity),
+  'only-for': (agent, {request, response}) =>
+    void (response.statusCode = request.headers['user-agent'].startsWith(agent) ? 200 : 401),
+  throw(_, {body}) {
+    throw new Error(`cannot store ${body}`);
+  },
   'block-later': (ms) => void (clearTimeout(flush), (flush = setTimeout(block, 900, ms))),
   wait: (ms) => sleep(Number(ms)),
   lock: (ms) => (lock = lock.then(() => (ms ? sleep(Number(ms)) : undefined))),
@@ -50,8 +62,6 @@ const HABITS = {
   },
   health: (habits) => void (healthHabits = habits),
   exit: (ms) => void setTimeout(() => (console.error('giving up'), process.exit(3)), Number(ms)),
-  'exit-on-abort': (ms, {response}) =>
-    void response.on('close', () => response.writableEnded || HABITS.exit(ms)),
   // These three choose which requests the habits after them apply to.
   from: (first, {number}) => (number >= first ? undefined : 'skip'),
   upto: (last, {number}) => (number <= last ? undefined : 'skip'),
@@ -96,7 +106,9 @@ const server = flags.tls
   ? https.createServer({key: pem('key'), cert: pem('cert')}, handle)
   : http.createServer(handle);
 server.maxConnections = Number(flags['max-connections'] ?? 10_000);
-server.listen(Number(flags.port ?? 0), flags.host ?? '127.0.0.1', () => {
+if (flags.workers && cluster.isPrimary) Array.from({length: flags.workers}, () => cluster.fork());
+else server.listen(Number(flags.port ?? 0), flags.host ?? '127.0.0.1');
+server.on('listening', () => {
   const {address, family, port} = server.address();
   console.log(`http://${family === 'IPv6' ? `[${address}]` : address}:${port}`);
 });

@@ -43,6 +43,8 @@ test('moving /login off the loop is better, and moving it back is a regression',
       '4',
       '--repeat',
       '2',
+      '--blame-time',
+      '10s',
     ]);
     assert.deepEqual([runs[1].rounds.length, runs[1].health.sent], [2, 200]);
     files.push(file);
@@ -218,5 +220,5 @@ test('a measurement that stopped early proves nothing', async (t) => {
     runs: [run('/a', 5)],
   });
   assert.equal(status, 2);
-  assert.match(said, /stopped early: it was gone/);
+  assert.match(said, /stopped early, as it was gone/);
 });

@@ -1,10 +1,12 @@
 #include "loadtests/verdict/comparison.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 #include <random>
 
+#include "loadtests/report/change_words.h"
+#include "loadtests/report/comparison_words.h"
 #include "tests/loadtests/made_up.h"
 
 namespace looplab::loadtests {
@@ -84,14 +86,16 @@ TEST(Compare, LeadsWithHealthThenTheRestartVerdictThenSideEffects) {
   Result after = side_with(0);
   after.runs[2].rounds[0].load.ok_per_s = 40;
   const Comparison comparison = compared(side_with(900, Restart::if_sustained), after);
-  EXPECT_EQ(comparison.headline, "Improved: health p99 under /login went from 891 ms to 1.00 ms.");
-  EXPECT_EQ(comparison.findings.at(0), "Under /login, Kubernetes would no longer restart the pod.");
-  EXPECT_EQ(comparison.findings.at(1),
+  EXPECT_EQ(headline_of(comparison),
+            "Improved: health p99 under /login went from 891 ms to 1.00 ms.");
+  EXPECT_EQ(findings_of(comparison).at(0),
+            "Under /login, Kubernetes would no longer restart the pod.");
+  EXPECT_EQ(findings_of(comparison).at(1),
             "Side effects: ok per second under /other went from 100 to 40.0 (worse).");
 }
 
 TEST(Compare, APodThatWouldStillRestartIsNotFixed) {
-  EXPECT_EQ(compared(side_with(900, Restart::yes), side_with(200, Restart::yes)).answer,
+  EXPECT_EQ(compared(side_with(900, Restart::yes), side_with(200, Restart::yes)).conclusion.answer,
             Answer::not_fixed);
 }
 
@@ -101,8 +105,8 @@ TEST(Compare, ClaimsNoGainOfAnyKindIfAServerDied) {
     Result after = side_with(0);
     (died_before ? before : after).server_ending = "was killed";
     const Comparison comparison = compared(before, after);
-    EXPECT_EQ(comparison.answer, Answer::unproven);
-    EXPECT_EQ(comparison.findings, std::vector<std::string>{});
+    EXPECT_EQ(comparison.conclusion.answer, Answer::unproven);
+    EXPECT_EQ(findings_of(comparison), std::vector<std::string>{});
     EXPECT_EQ(std::ranges::count(comparison.changes, Direction::better, &Change::direction), 0);
   }
 }
@@ -110,26 +114,79 @@ TEST(Compare, ClaimsNoGainOfAnyKindIfAServerDied) {
 TEST(Compare, SaysNothingOfRestartsUnderALoadThatFailed) {
   Result after = side_with(0);
   after.runs[1].load.add_failure("status 500", 400);
-  EXPECT_EQ(compared(side_with(900, Restart::yes), after).findings, std::vector<std::string>{});
+  EXPECT_EQ(findings_of(compared(side_with(900, Restart::yes), after)), std::vector<std::string>{});
+}
+
+TEST(Compare, OnlyAClearFailureAndThenAClearPassIsACure) {
+  for (const Restart before :
+       {Restart::no, Restart::borderline, Restart::if_sustained, Restart::yes}) {
+    for (const Restart after : {Restart::no, Restart::borderline, Restart::if_sustained}) {
+      const Comparison comparison = compared(side_with(900, before), side_with(0, after));
+      EXPECT_EQ(comparison.restarts.at(0).kind == RestartChange::Kind::cured,
+                before > Restart::borderline && after == Restart::no);
+    }
+  }
+}
+
+TEST(Compare, AnOlderFileIsJudgedAgainWhereItsProbesWereNearTheTimeout) {
+  const auto saved_as = [](Restart restart, const std::vector<Sample>& fresh) {
+    Result result = side_with(900, restart);
+    result.format = 2;
+    result.runs[1].fresh = summarise(fresh, 0);
+    return result;
+  };
+  const Comparison comparison =
+      compared(saved_as(Restart::if_sustained, {{500, 1000}, {1500, 1000}, {2500, 450, 0, 200}}),
+               saved_as(Restart::no, {{500, 999}, {1500, 999}, {2500, 460, 0, 200}}));
+  EXPECT_EQ(comparison.restarts.at(0).kind, RestartChange::Kind::unclear);
+}
+
+TEST(Compare, ACheaperCallThatStillBlocksIsSaidTo) {
+  Result before = side_with(900);
+  Result after = side_with(180);
+  after.runs[1].is_blamed = true;
+  after.runs[1].cause = threads::Cause::computing;
+  EXPECT_THAT(headline_of(compared(before, after)),
+              testing::MatchesRegex("Improved: .*, but it still blocks the loop."));
+
+  before.runs[1].blocking.blockers = {{.function = "check", .file = "a.js", .line = 12}};
+  after.runs[1].blocking.blockers = {{.function = "check", .file = "a.js", .line = 14}};
+  EXPECT_THAT(headline_of(compared(before, after)),
+              testing::HasSubstr("the same line still blocks"));
+  EXPECT_THAT(findings_of(compared(before, after)),
+              testing::Contains("Still blocking in /login: check (a.js:14)."));
+}
+
+TEST(Compare, AQuieterMachineEarnsAnUntouchedRouteNothing) {
+  Result before = side_with(900);
+  before.runs[0].rounds[0].machine_busy = 0.9;
+  before.runs[2].rounds[0].load.ok_per_s = 5;
+  before.runs[1].loop.time[threads::Activity::computing] = 100;
+  before.runs[1].loop.time[threads::Activity::runnable] = 800;
+  const Comparison comparison = compared(before, side_with(100));
+  for (const Change& change : comparison.changes) {
+    if (change.metric == "health p50") continue;  // which these made-up stalls move by far more
+    EXPECT_NE(change.direction, Direction::better) << change.metric;
+  }
 }
 
 TEST(Compare, IdleIsOnlyTheControl) {
   Result before = side_with(900);
   before.runs[0] = {{}, kIdleRun};
   before.runs[0].add_round(round_with({{1000, 800}}));
-  EXPECT_EQ(compared(before, side_with(900)).answer, Answer::no_change);
-  EXPECT_EQ(compared(before, side_with(300)).answer, Answer::unproven);
+  EXPECT_EQ(compared(before, side_with(900)).conclusion.answer, Answer::no_change);
+  EXPECT_EQ(compared(before, side_with(300)).conclusion.answer, Answer::unproven);
 }
 
 TEST(Compare, ABusyMachineLeavesOnlyWhatItCannotExplain) {
   Result before = side_with(450);
   before.runs[0].rounds[0].machine_busy = 0.5;
-  EXPECT_EQ(compared(before, side_with(200)).answer, Answer::unproven);
-  EXPECT_EQ(compared(before, side_with(0)).answer, Answer::improved);
+  EXPECT_EQ(compared(before, side_with(200)).conclusion.answer, Answer::unproven);
+  EXPECT_EQ(compared(before, side_with(0)).conclusion.answer, Answer::improved);
 
   Result after = side_with(200);
   after.runs[0].rounds[0].machine_busy = 0.5;
-  EXPECT_EQ(compared(side_with(450), after).answer, Answer::improved);
+  EXPECT_EQ(compared(side_with(450), after).conclusion.answer, Answer::improved);
 }
 
 TEST(Compare, NothingImprovesByDoingLessOrByChance) {
@@ -163,7 +220,8 @@ TEST(Compare, NothingImprovesByDoingLessOrByChance) {
     Result before = side_with(900);
     Result after = side_with(0);
     trick(before, after);
-    EXPECT_EQ(compared(before, after).answer, Answer::unproven) << compared(before, after).headline;
+    EXPECT_EQ(compared(before, after).conclusion.answer, Answer::unproven)
+        << headline_of(compared(before, after));
   }
 }
 

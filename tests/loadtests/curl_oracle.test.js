@@ -36,13 +36,15 @@ function comparable({method, url, headers, body}) {
 test('each command sends what curl sends, however the file was saved', async (t) => {
   const cwd = scratchDirectory(t);
   writeFileSync(join(cwd, 'body.txt'), 'one\r\ntwo é\n');
-  writeFileSync(join(cwd, 'headers.txt'), 'X-One: 1\r\nX-Two: 2\n');
+  writeFileSync(join(cwd, 'headers.txt'), 'X-One: 1\nX-Two: 2\n');
   const {url} = await startAwkward(t);
   const env = {PATH: process.env.PATH, LC_ALL: 'C.UTF-8'};
   assert.equal((await run('bash', ['-c', script(url)], {cwd, env})).status, 0);
   const expected = (await seenBy(url)).map(comparable);
   assert.equal(expected.length, 10);
 
+  // Versions of curl differ on a CR in a file of headers. For looplab it only ends the line.
+  writeFileSync(join(cwd, 'headers.txt'), 'X-One: 1\r\nX-Two: 2\r\n');
   const windows = `\ufeff${script(url).replaceAll('\n', '\r\n')}`;
   for (const saved of [script(url), windows, Buffer.from(windows, 'utf16le')]) {
     writeFileSync(join(cwd, 'requests'), saved);

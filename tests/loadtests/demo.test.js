@@ -24,7 +24,7 @@ test('the demo measures every mode, prints one table, and writes a report that o
   assert.ok(stdout.split('\n').every((line) => line.length <= 80));
 
   const {runs, format} = JSON.parse(readFileSync(join(out, 'result.json'), 'utf8'));
-  assert.equal(format, 2);
+  assert.equal(format, 3);
   assert.deepEqual(
     runs.map(({name}) => name),
     ['idle', 'sync', 'microtask', 'sliced', 'pool', 'worker'],

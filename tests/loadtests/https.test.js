@@ -1,7 +1,11 @@
 import assert from 'node:assert/strict';
+import {once} from 'node:events';
 import {readFileSync} from 'node:fs';
+import {createServer} from 'node:https';
+import {createServer as createTcpServer} from 'node:net';
 import {test} from 'node:test';
 
+import {until} from '../support/program.js';
 import {
   freePort,
   makeCertificate,
@@ -42,6 +46,42 @@ sideBySide('HTTPS', () => {
       const last = (await seenBy(byName)).at(-1);
       assert.deepEqual([last.servername, last.body.length], [servername, 3e6]);
     }
+  });
+
+  test('no probe takes credentials to a server with another certificate', async (t) => {
+    const [trusted, other] = [makeCertificate(t), makeCertificate(t)];
+    const pems = (tls) => ({
+      key: readFileSync(`${tls}/key.pem`),
+      cert: readFileSync(`${tls}/cert.pem`),
+    });
+    const impostor = createServer(pems(other), (_, reply) => reply.end(`${++leaks}`));
+    const real = createServer(pems(trusted), (_, reply) => reply.end());
+    let [leaks, serving] = [0, real];
+    const front = createTcpServer((socket) => serving.emit('connection', socket)).listen(
+      0,
+      '127.0.0.1',
+    );
+    t.after(() => front.close());
+    await once(front, 'listening');
+    const {runs} = await measure(
+      t,
+      [
+        ...['--health', `https://localhost:${front.address().port}/health`, '-d', '3s'],
+        ...[
+          '--cacert',
+          `${trusted}/cert.pem`,
+          '-H',
+          'Authorization: Bearer hunter',
+          '--patience',
+          '100ms',
+        ],
+      ],
+      async (running) => {
+        await until(() => running.stderr.includes('Probing'));
+        serving = impostor;
+      },
+    );
+    assert.deepEqual([leaks, runs[0].fresh.failures], [0, {'TLS error': 3}]);
   });
 
   test('one command starts the Express example and says which request restarts the pod', async (t) => {

@@ -25,6 +25,7 @@ sideBySide('the fresh probe', () => {
     assert.equal(fresh.samples[1].error, 'timed out');
     assert.ok(liveness.restart === 'yes' && liveness.after_s > 0.8 && liveness.after_s < 2);
     assert.match(said, /Kubernetes would restart this pod after about \d s/);
+    assert.match(said, /httpGet liveness probe with periodSeconds 0.3, timeoutSeconds 0.2 and/);
     assert.match(stdout, new RegExp(`^/a( +\\S+){3} +${fresh.failed} `, 'm'));
   });
 
@@ -44,17 +45,18 @@ sideBySide('the fresh probe', () => {
       ({headers}) => headers.connection === 'close',
     );
     assert.deepEqual([headers.accept, headers['accept-encoding']], ['*/*', undefined]);
+    assert.match(headers['user-agent'], /^kube-probe\/1\.\d+$/);
   });
 
-  test('redirects are followed on the same host, up to ten', async (t) => {
+  test('redirects are followed on the same host, up to nine', async (t) => {
     const {url} = await startAwkward(t);
     const probe = (path) => measure(t, ['--health', url + path]);
-    const down = await probe(redirecting(10, '/down?status=503'));
+    const down = await probe(redirecting(9, '/down?status=503'));
     assert.deepEqual(
       [down.runs[0].health.failed, down.runs[0].fresh.samples[0].status],
       [100, 503],
     );
-    assert.match((await probe(redirecting(11, '/up'))).said, /redirects more than 10 times/);
+    assert.match((await probe(redirecting(10, '/up'))).said, /redirects 10 times/);
     const elsewhere = await probe(redirecting(1, 'http://elsewhere.invalid/'));
     assert.deepEqual(
       [elsewhere.runs[0].fresh.failed, elsewhere.runs[0].fresh.samples[0].status],

@@ -2,57 +2,80 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/loadtests/made_up.h"
+
 namespace looplab::loadtests {
 namespace {
 
-// A fresh probe for each second: x timed out, and . passed.
+// A fresh probe for each second: x timed out, ~ nearly did, and . passed.
 Figures round_of(const std::string& seconds) {
-  Figures round;
+  std::vector<Sample> samples;
   for (std::size_t i = 0; i < seconds.size(); ++i) {
-    const bool failed = seconds[i] == 'x';
-    round.fresh.samples.push_back(
-        {1000.0 * static_cast<double>(i) + 500, failed ? 1000.0 : 1.0, 0, failed ? 0 : 200});
+    const double latency_ms = seconds[i] == 'x' ? 1000 : seconds[i] == '~' ? 900 : 1;
+    samples.push_back(
+        {1000.0 * static_cast<double>(i) + 500, latency_ms, 0, seconds[i] == 'x' ? 0 : 200});
   }
-  return round;
+  return {.fresh = summarise(samples, 0), .duration_s = static_cast<double>(seconds.size())};
+}
+
+Liveness liveness_of(const std::vector<Figures>& rounds, LivenessProbe probe = {}) {
+  loadtests::Run run;
+  for (const Figures& round : rounds) run.add_round(round);
+  return judge_liveness(run, probe);
 }
 
 Restart restart_of(const std::string& seconds, LivenessProbe probe = {}) {
-  return judge_liveness(round_of(seconds), probe).restart;
+  return liveness_of({round_of(seconds)}, probe).restart;
 }
 
 TEST(Liveness, ARestartIsSeenOnlyIfTheRunHoldsEnoughProbesInARow) {
-  const Liveness blocked = judge_liveness(round_of(std::string(40, 'x')), {});
+  const Liveness blocked = liveness_of({round_of("....."), round_of(std::string(40, 'x'))});
   EXPECT_EQ(blocked.restart, Restart::yes);
   EXPECT_NEAR(blocked.after_s.value(), 26, 0.5);  // half a period, two more, and the timeout
   EXPECT_EQ(blocked.chance, 1);
-  EXPECT_EQ(restart_of("xxxxx"), Restart::if_sustained);
   EXPECT_EQ(restart_of("xxxxx", {.period_s = 1}), Restart::yes);
   EXPECT_EQ(restart_of(".x...", {.failures = 1}), Restart::yes);
 }
 
 TEST(Liveness, AStallThatOnlySomeTimingsWouldCatchSaysSo) {
-  const Liveness stalled =
-      judge_liveness(round_of(std::string(25, 'x') + std::string(20, '.')), {});
+  const Liveness stalled = liveness_of({round_of(std::string(25, 'x') + std::string(20, '.'))});
   EXPECT_EQ(stalled.restart, Restart::yes);
   EXPECT_NEAR(stalled.chance.value(), 0.5, 0.06);
 }
 
-TEST(Liveness, OnlyFailuresThatLastOrRecurOftenAreForecast) {
-  EXPECT_EQ(restart_of("....."), Restart::no);
-  EXPECT_EQ(restart_of("xx..."), Restart::no);
-  EXPECT_EQ(restart_of("....x"), Restart::no);
-  EXPECT_EQ(restart_of("x" + std::string(14, '.') + "x" + std::string(14, '.')), Restart::no);
-  EXPECT_EQ(restart_of("...xx"), Restart::if_sustained);
-  EXPECT_EQ(restart_of("x.xx."), Restart::if_sustained);
+TEST(Liveness, OnlyFailuresThatLastAreForecast) {
+  for (const char* seconds : {"xxxxx", "..xxx", "xx"})
+    EXPECT_EQ(restart_of(seconds), Restart::if_sustained) << seconds;
 }
 
-TEST(Liveness, AQueueThatKeepsGrowingIsForecastBeforeAnyProbeFails) {
-  Figures round = round_of(".....");
-  round.load = {.rate = 14, .ok_per_s = 12.5};
-  for (int i = 0; i < 500; ++i) round.health.samples.push_back({10.0 * i, 1.2 * i, 0, 200});
-  EXPECT_EQ(judge_liveness(round, {}).restart, Restart::if_sustained);
-  for (Sample& sample : round.health.samples) sample.latency_ms = 300;
-  EXPECT_EQ(judge_liveness(round, {}).restart, Restart::no);
+TEST(Liveness, NearTheTimeoutItIsBorderlineWhicheverWayTheProbesFell) {
+  for (const char* seconds : {"xx~", "~xx", "x.x", "~~~~~", "x.xx.", "....x"})
+    EXPECT_EQ(restart_of(seconds), Restart::borderline) << seconds;
+}
+
+TEST(Liveness, FailuresTooRareToLineUpAreAPass) {
+  EXPECT_EQ(restart_of("....."), Restart::no);
+  EXPECT_EQ(restart_of("x" + std::string(14, '.') + "x" + std::string(14, '.')), Restart::no);
+  EXPECT_EQ(restart_of(std::string(3599, '.') + "x"), Restart::no);
+}
+
+TEST(Liveness, ProbesOnKeptConnectionsHaveNoSay) {
+  Figures one_worker_blocked = round_with({{0, 3000}, {3000, 3000}});
+  one_worker_blocked.fresh = round_of(".....").fresh;
+  EXPECT_EQ(liveness_of({one_worker_blocked}).restart, Restart::no);
+}
+
+TEST(Outage, TakesMoreThanOneFailedConnect) {
+  std::vector<Sample> samples = round_with({}).health.samples;
+  const auto refuse = [&](std::size_t from, std::size_t to) {
+    for (std::size_t i = from; i < to; ++i)
+      samples[i] = {samples[i].at_ms, 0, 0, 0, Failure::cannot_connect};
+  };
+  refuse(100, 101);
+  refuse(200, 201);
+  EXPECT_EQ(summarise(samples, 0).down_at_ms, std::nullopt);
+  refuse(300, 400);
+  EXPECT_EQ(summarise(samples, 0).down_at_ms, 3000);
 }
 
 }  // namespace

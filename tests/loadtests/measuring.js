@@ -12,7 +12,7 @@ export const AWKWARD = [process.execPath, 'tests/loadtests/awkward_server.js'];
 export const startAwkward = (t, ...args) => startListening(t, AWKWARD[0], [AWKWARD[1], ...args]);
 
 /** For tests that mostly wait, and assert nothing about speed. */
-export const sideBySide = (name, tests) => describe(name, {concurrency: 3}, tests);
+export const sideBySide = (name, tests) => describe(name, {concurrency: 5}, tests);
 
 /** The requests that an awkward server has had, but for health checks unless they are asked for. */
 export async function seenBy(url, pattern = /^(?!\/health)/) {
@@ -44,11 +44,14 @@ export function makeCertificate(t) {
   return directory;
 }
 
-/** `looplab run`, with its result file read back. `whileRunning` gets the process. */
+/** `looplab run`, with its result file read back. `whileRunning` gets the process. To save
+ * time, it is brief and blames nobody unless `args` says otherwise. */
 export async function measure(t, args, whileRunning = () => {}) {
   const file = join(scratchDirectory(t), 'result.json');
-  const duration = args.includes('-d') ? [] : ['-d', '1s'];
-  const running = start(LOOPLAB, ['run', '--out', file, ...duration, ...args]);
+  const brief = Object.entries({'-d': '1s', '--blame-time': '0s'}).filter(
+    ([flag]) => !args.includes(flag),
+  );
+  const running = start(LOOPLAB, ['run', '--out', file, ...brief.flat(), ...args]);
   t.after(() => running.child.kill('SIGKILL'));
   await whileRunning(running);
   const outcome = await running.ended;

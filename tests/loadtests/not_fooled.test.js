@@ -30,11 +30,13 @@ sideBySide('the measurement', () => {
       `${url}/next`,
       '--patience',
       '2s',
+      '--probe-period',
+      '1s',
       ...GATE,
     ]);
     const {health, fresh} = runs[1];
     assert.equal(status, 1);
-    assert.ok(runs[1].rounds[0].health.closes.at(-1).wait_ms > 1000);
+    assert.deepEqual([runs[1].rounds[0].recovery, runs[1].liveness.restart], ['frozen', 'yes']);
     assert.ok(
       health.sent === 100 && health.failed > 50 && health.max_ms > 2000 && fresh.failed === 1,
     );

@@ -22,10 +22,18 @@ void expect_to_hold(const boost::json::value& all, const boost::json::value& par
   }
 }
 
-// The sample stands for every file that users have saved in this format. Never change it.
-TEST(ResultFile, FormatOneOpensWhole) {
-  const std::string saved = read_whole_file(SAMPLES "/format-1.json");
-  expect_to_hold(parse_json(to_json(result_from_json(saved))), parse_json(saved));
+// Each sample stands for every file that users have saved in its format. Never change one.
+TEST(ResultFile, EveryReleasedFormatOpensWhole) {
+  for (const char* sample : {SAMPLES "/format-1.json", SAMPLES "/format-2.json"}) {
+    const std::string saved = read_whole_file(sample);
+    expect_to_hold(parse_json(to_json(result_from_json(saved))), parse_json(saved));
+  }
+}
+
+TEST(ResultFile, FormatTwoKeepsItsCulprit) {
+  const Result result = result_from_json(read_whole_file(SAMPLES "/format-2.json"));
+  EXPECT_TRUE(result.find("/login")->is_blamed);
+  EXPECT_FALSE(result.find(kIdleRun)->is_blamed);
 }
 
 TEST(ResultFile, EveryTruncationIsRefused) {

@@ -86,7 +86,7 @@ sideBySide('run', () => {
       [{gzip: 'errors'}, /without the text of --expect-body/, '--expect-body', 'data'],
       [
         {status: 400, echo: ''},
-        /replied: bad \*\*\* \*\*\*=* for/,
+        /replied: bad \*\*\* for/,
         '-H',
         'Authorization: Bearer hunter==',
       ],
@@ -133,6 +133,7 @@ sideBySide('run', () => {
       [[url, '--expect-status', '2xx'], /such as 200,503/],
       [[url, '--health', '/health?status=404'], /answers 404; name the health check with --health/],
       [[url, '--health', '/health?raw=hello'], /could not be parsed/],
+      [[url, '--pid', '2147483647'], /no such process/],
       [[url, '-H', 'no colon'], /Name: value/],
       [[url, '-H', 'A: b\r\nC: d'], /one line/],
       [[url, '-d', '500ms'], /whole seconds/],

@@ -64,6 +64,26 @@ sideBySide('run -- COMMAND', () => {
     );
   });
 
+  test('its last output shows no value from a request', async (t) => {
+    const [port, body] = [await freePort(), '{"password":"Tr0u-b4d!or#3","pin":"4821"}'];
+    const {said} = await measure(t, [
+      ...[`127.0.0.1:${port}/a?throw`, '--body', scratchFile(t, 'body.json', body)],
+      ...['--', ...AWKWARD, '--port', `${port}`],
+    ]);
+    assert.match(said, /cannot store {"password":"\*\*\*","pin":"\*\*\*"}/);
+  });
+
+  test("a server that dies at start-up leaves no earlier run's report", async (t) => {
+    const page = scratchFile(t, 'report.html', 'PASS');
+    const {status, verdict, saved} = await measure(t, [
+      ...[`127.0.0.1:${await freePort()}`, '--html', page],
+      ...['--', 'sh', '-c', 'echo hunter; exit 7'],
+    ]);
+    assert.deepEqual([status, verdict.outcome], [2, 'unproven']);
+    assert.match(readFileSync(page, 'utf8'), /<h1>UNPROVEN: .*exited with status 7/);
+    assert.doesNotMatch(saved + readFileSync(page, 'utf8'), /hunter/);
+  });
+
   test('a server that was already there is not measured in its place', async (t) => {
     const {status, said} = await measure(t, [(await startAwkward(t)).url, '--', 'sleep', '60']);
     assert.equal(status, 2);

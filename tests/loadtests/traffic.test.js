@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import {readFileSync} from 'node:fs';
 import {test} from 'node:test';
 
-import {until} from '../support/program.js';
+import {run, until} from '../support/program.js';
 import {measure, scratchFile, seenBy, sideBySide, startAwkward} from './measuring.js';
 
 sideBySide('the load', () => {
@@ -104,6 +104,26 @@ sideBySide('the load', () => {
     assert.equal(status, 0);
     assert.ok(safe_rate > 13 && safe_rate < 22 && load.rate === safe_rate, String(safe_rate));
     assert.ok(unsafe.problem && unsafe.rate <= 1.15 * safe_rate);
+  });
+
+  test('it sends only the requests that it counts', async (t) => {
+    const {url} = await startAwkward(t);
+    const {runs} = await measure(t, [`${url}/a?wait=100`]);
+    assert.equal((await seenBy(url)).length, 1 + runs[1].load.ok);
+  });
+
+  test("--wrk sends the query and the headers, which are not on wrk's command line", async (t) => {
+    const {url} = await startAwkward(t);
+    let commandLine;
+    await measure(t, [`${url}/a?wait=20&key=hunter`, '--wrk', '-H', 'X-Token: hunter: 2'], () =>
+      until(async () => {
+        const {stdout} = await run('pgrep', ['-af', `wrk .*${url}`]);
+        return (commandLine = stdout.match(/^\d+ \S*wrk .*/m)?.[0]);
+      }),
+    );
+    assert.doesNotMatch(commandLine, /hunter/);
+    const {url: path, headers} = (await seenBy(url)).at(-1);
+    assert.deepEqual([path, headers['x-token']], ['/a?wait=20&key=hunter', 'hunter: 2']);
   });
 
   test('--wrk has wrk make the load', async (t) => {

@@ -4,7 +4,7 @@ import {join} from 'node:path';
 import {test} from 'node:test';
 import {pathToFileURL} from 'node:url';
 
-import {freePort, measure} from '../loadtests/measuring.js';
+import {AWKWARD, freePort, measure} from '../loadtests/measuring.js';
 import {assertNoSidewaysScroll, openPage} from '../support/browser.js';
 import {LOOPLAB, looplab, scratchDirectory} from '../support/program.js';
 import {FASTIFY, lineMarked} from './watching.js';
@@ -33,7 +33,15 @@ const namesIn = ({blockers}) =>
 
 test("a route's line and a timer's are told apart, and compare sees which went", async (t) => {
   const [page, comparison] = ['a.html', 'b.html'].map((name) => join(scratchDirectory(t), name));
-  const before = await measureFastify(t, 'SWEEP=1', ['/login', '/quick'], '--html', page);
+  const before = await measureFastify(
+    t,
+    'SWEEP=1',
+    ['/login', '/quick'],
+    '--html',
+    page,
+    '--blame-time',
+    '2s',
+  );
   assert.deepEqual(before.runs.map(namesIn), [['sweep'], ['checkPassword'], []]);
   assert.equal(before.runs[1].blockers[0].line, lineMarked(FASTIFY, 'login'));
   assert.match(
@@ -71,6 +79,16 @@ test("a route's line and a timer's are told apart, and compare sees which went",
   assert.match(await said(after.file, before.file), /New blockers in idle: sweep/);
   await shown.page.goto(pathToFileURL(comparison).href);
   await assertNoSidewaysScroll(shown.page);
+});
+
+test('a freeze is told with its line', async (t) => {
+  const port = await freePort();
+  const {status, verdict} = await measure(t, [
+    ...[`127.0.0.1:${port}/a?from=9&spin=1e9`, '--patience', '1s', '--probe-period', '1s'],
+    ...['--', ...AWKWARD, '--port', `${port}`],
+  ]);
+  assert.equal(status, 1);
+  assert.match(verdict.headline, /^FAIL: the server froze .*, in spin \(tests.*server.js:\d+/);
 });
 
 test('a server that is not Node is measured as usual, and it says once that lines need Node', async (t) => {

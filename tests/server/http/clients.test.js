@@ -1,11 +1,11 @@
 // The clients that people really use. Chromium is in dashboard.test.js.
 
 import assert from 'node:assert/strict';
-import {writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {test} from 'node:test';
 
-import {run, scratchDirectory, start, until, withServer} from '../../support/program.js';
+import {startNginx} from '../../support/nginx.js';
+import {run, scratchDirectory, until, withServer} from '../../support/program.js';
 
 const DOCUMENT = JSON.stringify(Array(300e3).fill('abc'));
 const curl = async (args, input) =>
@@ -60,29 +60,19 @@ for body in [b"[1]", iter([b"[1,", b"2]"])]:
 
 test('nginx as a proxy in front, over HTTP/1.0 and kept-alive HTTP/1.1', (t) =>
   withServer(t, [], async ({port}) => {
-    const directory = scratchDirectory(t);
-    const socket = join(directory, 'nginx.sock');
-    const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
-      (kind) => `${kind}_temp_path .;`,
-    );
-    writeFileSync(
-      join(directory, 'nginx.conf'),
-      `daemon off; master_process off; pid nginx.pid; events {}
-       http {
-         access_log off; client_max_body_size 0; ${temporary.join(' ')}
-         upstream looplab { server 127.0.0.1:${port}; keepalive 2; }
-         server {
-           listen unix:${socket};
-           location /old/ { proxy_pass http://looplab/; }
-           location /new/ {
-             proxy_pass http://looplab/; proxy_http_version 1.1;
-             proxy_set_header Connection ""; proxy_request_buffering off;
-           }
+    const socket = join(scratchDirectory(t), 'nginx.sock');
+    startNginx(
+      t,
+      `upstream looplab { server 127.0.0.1:${port}; keepalive 2; }
+       server {
+         listen unix:${socket};
+         location /old/ { proxy_pass http://looplab/; }
+         location /new/ {
+           proxy_pass http://looplab/; proxy_http_version 1.1;
+           proxy_set_header Connection ""; proxy_request_buffering off;
          }
        }`,
     );
-    const nginx = start('nginx', ['-p', directory, '-c', 'nginx.conf', '-e', 'stderr']);
-    t.after(() => nginx.child.kill('SIGKILL'));
     const through = (path, args = [], input) =>
       curl(['--unix-socket', socket, ...args, `http://proxy${path}`], input);
     await until(async () => (await through('/old/health')).includes('"ok"'));

@@ -1,4 +1,4 @@
-#include "loadtests/verdict/blocker_words.h"
+#include "loadtests/report/blocker_words.h"
 
 #include "loadtests/results/wording.h"
 

@@ -1,7 +1,7 @@
+#include "loadtests/report/demo_words.h"
+
+#include "loadtests/report/finding_words.h"
 #include "loadtests/results/wording.h"
-#include "loadtests/verdict/doubts.h"
-#include "loadtests/verdict/findings.h"
-#include "loadtests/verdict/verdict.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -12,48 +12,24 @@ std::string times(double ratio) {
   return fmt::format("about {} times", format_figure(std::stod(fmt::format("{:.2g}", ratio))));
 }
 
-std::optional<std::string> doubt_about_demo(const Result& result) {
-  if (!result.stopped_early.empty()) return "the demo stopped early, as " + result.stopped_early;
-  for (const Run& run : result.runs) {
-    if (const auto doubt = doubt_about_load(run)) {
-      return fmt::format("the modes cannot be compared: in {}, {}", run.name, *doubt);
-    }
-  }
-  return std::nullopt;
-}
-
-// A verdict that says why the figures cannot be trusted, or none if they can.
-std::optional<Verdict> spoiled(const Result& result) {
-  Verdict verdict{.notes = notes_on(result)};
-  if (const auto outage = describe_outage(result)) {
-    conclude(verdict, Outcome::fail, *outage);
-  } else if (const auto doubt = doubt_about_demo(result)) {
-    conclude(verdict, Outcome::unproven, *doubt + '.');
-  } else {
-    return std::nullopt;
-  }
-  return verdict;
-}
-
 std::string peak_memory(const Result& result, std::string_view run) {
   return format_mb(result.find(run)->memory.value_or(Memory{}).peak_mb);
 }
 
 }  // namespace
 
-Verdict judge_downloads(const Result& result, const DownloadRuns& names) {
-  if (const auto verdict = spoiled(result)) return *verdict;
+Verdict word_downloads(const Result& result, const DownloadRuns& names) {
+  Verdict verdict = word_verdict(result, judge_demo(result));
+  if (verdict.outcome != Outcome::measured) return verdict;
   const auto first_byte = [&](std::string_view way) {
     return format_ms(result.find(way)->load.first_byte_p50_ms.value_or(0));
   };
-  Verdict verdict{.notes = notes_on(result)};
-  conclude(
-      verdict, Outcome::measured,
-      fmt::format("With {}, the server's memory peaked at {} sending the reply {}, and at {} "
-                  "sending it {}. Idle, it has {}.",
-                  counted(result.find(names.paced)->load.connections, "slow reader"),
-                  peak_memory(result, names.whole), names.whole, peak_memory(result, names.paced),
-                  names.paced, peak_memory(result, kIdleRun)));
+  verdict.headline = fmt::format(
+      "With {}, the server's memory peaked at {} sending the reply {}, and at {} "
+      "sending it {}. Idle, it has {}.",
+      counted(result.find(names.paced)->load.connections, "slow reader"),
+      peak_memory(result, names.whole), names.whole, peak_memory(result, names.paced), names.paced,
+      peak_memory(result, kIdleRun));
   verdict.findings = {
       fmt::format("Writing pieces without waiting for the client ({}) changed the wait for the "
                   "first byte from {} to {}, and "
@@ -63,17 +39,16 @@ Verdict judge_downloads(const Result& result, const DownloadRuns& names) {
   return verdict;
 }
 
-Verdict judge_demo(const Result& result, const DemoRuns& names) {
-  if (const auto verdict = spoiled(result)) return *verdict;
-  Verdict verdict{.notes = notes_on(result)};
+Verdict word_demo(const Result& result, const DemoRuns& names) {
+  Verdict verdict = word_verdict(result, judge_demo(result));
+  if (verdict.outcome != Outcome::measured) return verdict;
   const auto p99 = [&](std::string_view mode) { return result.find(mode)->health.p99_ms; };
   const auto ready = [&](std::string_view mode) { return result.find(mode)->ready.p50_ms; };
-  conclude(
-      verdict, Outcome::measured,
-      fmt::format("With the job on the loop, health p99 was {}: {} the {} with the same job on "
-                  "worker threads.",
-                  format_ms(p99(names.sync)), times(p99(names.sync) / p99(names.worker)),
-                  format_ms(p99(names.worker))));
+  verdict.headline = fmt::format(
+      "With the job on the loop, health p99 was {}: {} the {} with the same job on "
+      "worker threads.",
+      format_ms(p99(names.sync)), times(p99(names.sync) / p99(names.worker)),
+      format_ms(p99(names.worker)));
   verdict.findings = {
       fmt::format("Awaiting between steps ({}) left it at {}; yielding to I/O between them ({}) "
                   "made it {}.",

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <filesystem>
-#include <set>
-
-#include "loadtests/client/target.h"
+#include "loadtests/measure/plan.h"
+#include "watch/threads/server_loops.h"
 
 namespace looplab::loadtests {
 
-// As their directories in /proc. Other users' processes are left out.
-std::set<std::filesystem::path> processes_listening_on(std::uint16_t port);
+// Those of --pid, or else of the command and of whatever listens there. Nothing if it is remote.
+std::optional<threads::ServerLoops> find_loops(const Target& health, const Plan& plan);
 
 // Whether there is evidence that two servers answer these: they are at different addresses, or on
 // this machine and no process listens on both ports. A second port alone is often one app's own.

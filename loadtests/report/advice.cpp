@@ -1,4 +1,4 @@
-#include "loadtests/verdict/advice.h"
+#include "loadtests/report/advice.h"
 
 #include <utility>
 
