@@ -264,7 +264,9 @@ class LiveSteps final : public Steps {
     if (probing.loops)
       sampler.emplace(
           *probing.loops, [=] { return Clock::now() - silent_since; }, 0s);
+    const Duration waited = Clock::now() - silent_since;
     const Aftermath after = wait_for_recovery(probing, 0s, well);
+    step.wait_after_ms = to_ms(waited + after.longest_wait);
     step.recovery = after.recovery;
     if (step.recovery != Recovery::frozen) return;
     if (after.last_answer) step.recovery = Recovery::still_unwell;

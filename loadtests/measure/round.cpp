@@ -73,6 +73,7 @@ Task<Recovery> recover(Loop& loop, const Probing& probing, Instant not_before, I
   const Duration allowed = std::max(from_seconds(probing.liveness.timeout_s), quick);
   Instant well_since = Instant::max();
   Instant refused_since = Instant::max();
+  Instant waiting_since = Instant::max();
   while (!was_interrupted()) {
     const Instant asked = Clock::now();
     const KubeletAnswer answer = co_await ask_like_kubelet(loop, probing.health.named, allowed);
@@ -83,7 +84,9 @@ Task<Recovery> recover(Loop& loop, const Probing& probing, Instant not_before, I
     well_since = is_well ? std::min(well_since, asked) : Instant::max();
     refused_since = is_refused ? std::min(refused_since, asked) : Instant::max();
     if (reply.status != 0) seen.last_answer = reply.ended;
-    seen.longest_wait = std::max(seen.longest_wait, reply.ended - asked);
+    waiting_since = std::min(waiting_since, asked);
+    seen.longest_wait = std::max(seen.longest_wait, reply.ended - waiting_since);
+    if (reply.failure != Failure::timed_out) waiting_since = Instant::max();
     if (asked - well_since >= kTimeToStayWell) co_return Recovery::recovered;
     if (asked - refused_since >= kShortestOutage) co_return Recovery::gone;
     if (!is_well && !is_refused && reply.ended > deadline)

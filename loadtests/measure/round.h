@@ -38,7 +38,7 @@ Round measure_round(const Probing& probing, const LoadPlan* plan);
 struct Aftermath {
   Recovery recovery = Recovery::not_checked;  // `frozen` if the last probe timed out
   std::optional<Instant> last_answer;
-  Duration longest_wait{};
+  Duration longest_wait{};  // for an answer, over however many probes
 };
 
 // Waits for the health check to answer within `quick`, and to go on doing so for a moment. Work

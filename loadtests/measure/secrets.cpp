@@ -80,7 +80,11 @@ Values values_in(std::span<const Request> requests) {
     if (target.path() != target.path_and_query)
       add_pairs(target.path_and_query.substr(target.path().size() + 1), '&', values);
     for (const auto& [name, value] : target.headers) {
-      if (!is_public(name)) add_pairs(value, ';', values);
+      if (equals_ignoring_case(name, "Cookie")) {
+        add_pairs(value, ';', values);
+      } else if (!is_public(name)) {
+        values.insert(value);
+      }
       if (!value.starts_with("Basic ")) continue;
       const std::string credentials = from_base64(std::string_view{value}.substr(6));
       values.insert({credentials, credentials.substr(credentials.find(':') + 1)});

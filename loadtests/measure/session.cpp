@@ -61,9 +61,11 @@ Result Session::measure() {
     result_.stopped_early = error.what();
   }
   for (Run& run : result_.runs) {
-    run.liveness = judge_liveness(run, result_.liveness_probe);
-    if (const Figures* harmed = harmed_figures(result_, run))
-      run.cause = harmed->loop.time.main_cause();
+    const Figures* harmed = harmed_figures(result_, run);
+    if (harmed) run.cause = harmed->loop.time.main_cause();
+    // Probes that failed for the prober's own trouble say nothing of the kubelet's.
+    if (harmed || run.failed_probes() == 0)
+      run.liveness = judge_liveness(run, result_.liveness_probe);
   }
   return std::move(result_);
 }

@@ -10,6 +10,7 @@
 #include "loadtests/report/cause_words.h"
 #include "loadtests/report/doubt_words.h"
 #include "loadtests/results/wording.h"
+#include "loadtests/verdict/thresholds.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -101,9 +102,10 @@ struct Sentences {
     return fmt::format(
         "{} is not shown to cause the harm. In {} of rounds, health was worse with its load in {}, "
         "and "
-        "without it in {}. To decide would take about {} s more; raise --blame-time.",
+        "without it in {}. To decide would take about {} s more; try --blame-time {:.0f}s.",
         stock.run->name, counted(stock.run->experiment->pairs.size(), "pair"),
-        stock.worse_under_load, stock.worse_at_rest, format_count(std::ceil(stock.more_needed_s)));
+        stock.worse_under_load, stock.worse_at_rest, format_count(std::ceil(stock.more_needed_s)),
+        std::ceil(stock.spent_s + stock.more_needed_s));
   }
 
   std::string operator()(const FirstUseStall& stall) const {
@@ -111,13 +113,14 @@ struct Sentences {
     return followed_by(
         fmt::format("the server stalled once, during the first request to {}, for {}. If that "
                     "request sets something up, do it before the server reports ready.",
-                    first.route, format_ms(first.health.max_ms)),
+                    first.route, format_ms(first.longest_wait_ms())),
         describe_cause(first.loop));
   }
 
   std::string operator()(const StallAfterLoad& stall) const {
-    return fmt::format("the server stalled just after the load on {}, and a probe waited {}. {}",
-                       stall.run->name, format_ms(stall.run->wait_after_ms), kWhereToLook);
+    return fmt::format(
+        "the server stalled just after the load on {}, and answered no probe for {}. {}",
+        stall.run->name, format_ms(stall.run->wait_after_ms), kWhereToLook);
   }
 
   std::string operator()(const FallingBehind& behind) const {
@@ -157,10 +160,12 @@ struct Sentences {
         return fmt::format("{}: Kubernetes would restart this pod if this load went on: {}.",
                            run.name, failures);
       case Restart::borderline:
-        return fmt::format("{}: a restart is borderline, and could go either way: {}.", run.name,
-                           run.fresh.failed > 0
-                               ? failures
-                               : "a probe like the kubelet's took " + format_ms(run.fresh.max_ms));
+        return fmt::format(
+            "{}: a restart is borderline, and could go either way: {}.", run.name,
+            run.fresh.failed > 0 ? failures
+            : 1000 * kNearTimeout * result.liveness_probe.timeout_s < run.fresh.max_ms
+                ? "a probe like the kubelet's took " + format_ms(run.fresh.max_ms)
+                : "outside the rounds in the table, health waited past the probe's timeout");
       default:
         return fmt::format("{}: Kubernetes would not restart this pod{}.", run.name,
                            run.fresh.failed > 0 ? ", though " + failures : "");

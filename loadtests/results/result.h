@@ -120,7 +120,7 @@ struct Figures {
   ProbeFigures fresh;
   ProbeFigures ready;
   threads::LoopSamples loop;  // while probes waited
-  double wait_after_ms = 0;   // the longest that a probe took as the server recovered from its load
+  double wait_after_ms = 0;   // the longest wait for an answer, as the server recovered
 
   // Of one round
   double began_s = 0;  // since the measurement began
@@ -210,6 +210,8 @@ struct Run : Figures {
 
 // A route's one request before any load, and what the health check went through meanwhile.
 struct FirstRequest : Figures {
+  double longest_wait_ms() const { return std::max(health.max_ms, wait_after_ms); }
+
   std::string route;
   double latency_ms = 0;
   std::string problem;  // with its reply, and what to try

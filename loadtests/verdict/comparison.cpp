@@ -140,7 +140,7 @@ void compare_restarts(const ComparableRun& before, const ComparableRun& after,
   const Confounder other_probe{load_differs, kLivenessSetting};
   if (std::ranges::count(comparison.confounders, other_probe) > 0) return;
   if (before.restart == Restart::borderline || after.restart == Restart::borderline)
-    return add(after.restart > Restart::borderline ? still : unclear);
+    return add(after.restart > Restart::borderline ? now : unclear);
   if (after.restart != Restart::no) return add(before.restart == Restart::no ? now : still);
   if (comparison.before_flaw || comparison.after_flaw) return;
   if (before.restart == Restart::no) return add(never);

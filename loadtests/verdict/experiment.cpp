@@ -64,10 +64,9 @@ Undecided take_stock(const Run& run) {
   const std::vector<RoundPair>& pairs = run.experiment->pairs;
   Undecided stock{&run, static_cast<std::size_t>(std::ranges::count_if(pairs, is_worse_under_load)),
                   static_cast<std::size_t>(std::ranges::count_if(pairs, is_worse_at_rest))};
-  double spent_s = 0;
-  for (const RoundPair& pair : pairs) spent_s += pair.spacing_s + pair.round_s;
+  for (const RoundPair& pair : pairs) stock.spent_s += pair.spacing_s + pair.round_s;
   // At the pace so far, and if no further pair speaks for the route.
-  stock.more_needed_s = pairs_to_go(*run.experiment) * spent_s /
+  stock.more_needed_s = pairs_to_go(*run.experiment) * stock.spent_s /
                         static_cast<double>(std::max<std::size_t>(stock.worse_under_load, 1));
   return stock;
 }

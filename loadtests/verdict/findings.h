@@ -43,6 +43,7 @@ struct Undecided {
   const Run* run;
   std::size_t worse_under_load = 0;  // pairs
   std::size_t worse_at_rest = 0;
+  double spent_s = 0;
   double more_needed_s = 0;
 };
 

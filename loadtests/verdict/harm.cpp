@@ -26,7 +26,9 @@ double failed_share(const ProbeFigures& probe) {
 bool is_lone_stall(const Result& result, const Run& run, double wait_ms) {
   const Run* idle = idle_run_for(result, run);
   const double round_ms = 1000 * every_round(run).front()->duration_s;
-  return idle && wait_ms > budget_of(result) + kTailShare * round_ms &&
+  const double harmful_ms =
+      std::min(budget_of(result) + kTailShare * round_ms, 1000 * result.liveness_probe.timeout_s);
+  return idle && wait_ms > harmful_ms &&
          wait_ms >
              kClearlyWorse * std::max({run.health.max_ms, idle->health.max_ms, idle->fresh.max_ms});
 }
@@ -69,11 +71,12 @@ bool prober_ran_short(const Figures& round) {
 
 bool stalled_on_first_use(const Result& result, const FirstRequest& first) {
   const Run* run = result.find(result.find(kMixRun) ? kMixRun : first.route);
-  return run && is_lone_stall(result, *run, first.health.max_ms - first.health.late_max_ms);
+  return run && is_lone_stall(result, *run, first.longest_wait_ms() - first.health.late_max_ms);
 }
 
 bool stalled_after_load(const Result& result, const Run& run) {
-  return run.has_load() && is_lone_stall(result, run, run.wait_after_ms);
+  return run.has_load() && (run.wait_after_ms > 1000 * result.liveness_probe.timeout_s ||
+                            is_lone_stall(result, run, run.wait_after_ms));
 }
 
 bool is_falling_behind(const Run& run, const LivenessProbe& probe) {

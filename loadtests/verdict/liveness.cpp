@@ -55,9 +55,10 @@ std::optional<Liveness> restart_seen(Probes samples, const LivenessProbe& probe,
                   restarts / timings_long_enough};
 }
 
-// Enough failed in a row, and were failing still. Only the kubelet's period outlasted the round.
+// Enough failed in a row, or all of several did. Only the kubelet's period outlasted the round.
 bool ended_failing(Probes samples, const LivenessProbe& probe) {
-  return std::ranges::all_of(samples.last(std::min<std::size_t>(probe.failures, samples.size())),
+  return samples.size() > 1 &&
+         std::ranges::all_of(samples.last(std::min<std::size_t>(probe.failures, samples.size())),
                              [&](const Sample& sample) { return would_fail(sample, probe); });
 }
 
@@ -79,6 +80,16 @@ Liveness judge_round(Probes samples, const LivenessProbe& probe, double from_s) 
   return {is_borderline(samples, probe) ? Restart::borderline : Restart::no};
 }
 
+// Beyond the planned rounds there are too few probes to replay, but they can rule out a clear pass.
+bool timed_out_elsewhere(const Run& run, const LivenessProbe& probe) {
+  const double timeout_ms = 1000 * probe.timeout_s;
+  const auto timed_out = [&](const Figures& retest) {
+    if (retest.fresh.sent == 0) return retest.health.max_ms > timeout_ms;
+    return retest.fresh.failed >= std::min<std::uint64_t>(retest.fresh.sent, probe.failures);
+  };
+  return run.wait_after_ms > timeout_ms || std::ranges::any_of(run.retests, timed_out);
+}
+
 }  // namespace
 
 Liveness judge_liveness(const Run& run, const LivenessProbe& probe) {
@@ -97,6 +108,7 @@ Liveness judge_liveness(const Run& run, const LivenessProbe& probe) {
     if (liveness.restart > worst.restart) worst = liveness;
     from_s += round.duration_s;
   }
+  if (worst.restart == Restart::no && timed_out_elsewhere(run, probe)) return {Restart::borderline};
   return worst;
 }
 

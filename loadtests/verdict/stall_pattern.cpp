@@ -30,7 +30,10 @@ std::optional<double> period_of(std::vector<double> times_s, double probed_s) {
 
 bool was_late_at_rest(const Result& result, const Run& run) {
   if (run.is_idle()) return harmed_figures(result, run) != nullptr;
-  return run.experiment && std::ranges::any_of(run.experiment->pairs, &RoundPair::late_at_rest);
+  // A rest that follows a load may still be paying for it.
+  return run.experiment && std::ranges::any_of(run.experiment->pairs, [](const RoundPair& pair) {
+           return !pair.load_comes_first && pair.late_at_rest > 0;
+         });
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every number that the verdict on a measurement depends on. Those of a comparison are in
+// The numbers that turn a measurement's figures into its verdict. Those of a comparison are in
 // change.cpp and comparison.cpp.
 
 namespace looplab::loadtests {

@@ -94,8 +94,7 @@ Findings find_forecasts(const Result& result, bool had_outage) {
     const bool is_cleared = !had_outage && ended_well(*run) && !doubt_about_load(*run) &&
                             !doubt_about_probes(*run, budget_of(result)) &&
                             !is_falling_behind(*run, result.liveness_probe);
-    const bool is_excused = run->failed_probes() > 0 && !harmed_figures(result, *run);
-    if (run->liveness->restart == Restart::no ? is_cleared : !is_excused)
+    if (run->liveness->restart != Restart::no || is_cleared)
       forecasts.emplace_back(RestartForecast{run});
   }
   return forecasts;

@@ -49,7 +49,7 @@ TEST(Liveness, OnlyFailuresThatLastAreForecast) {
 }
 
 TEST(Liveness, NearTheTimeoutItIsBorderlineWhicheverWayTheProbesFell) {
-  for (const char* seconds : {"xx~", "~xx", "x.x", "~~~~~", "x.xx.", "....x"})
+  for (const char* seconds : {"xx~", "~xx", "x.x", "~~~~~", "x.xx.", "....x", "x"})
     EXPECT_EQ(restart_of(seconds), Restart::borderline) << seconds;
 }
 
@@ -57,6 +57,12 @@ TEST(Liveness, FailuresTooRareToLineUpAreAPass) {
   EXPECT_EQ(restart_of("....."), Restart::no);
   EXPECT_EQ(restart_of("x" + std::string(14, '.') + "x" + std::string(14, '.')), Restart::no);
   EXPECT_EQ(restart_of(std::string(3599, '.') + "x"), Restart::no);
+}
+
+TEST(Liveness, ASilenceAfterTheLoadIsNoClearPass) {
+  Figures round = round_of(".....");
+  round.wait_after_ms = 29000;
+  EXPECT_EQ(liveness_of({round}).restart, Restart::borderline);
 }
 
 TEST(Liveness, ProbesOnKeptConnectionsHaveNoSay) {

@@ -25,6 +25,7 @@ TEST(Secrets, AreHiddenAsSentAndAsDecoded) {
   EXPECT_EQ(shown("GET /?pin=12&n=a.b", "", "host/?pin=12&n=a.b"), "GET /?pin=***&n=***");
   EXPECT_EQ(shown("me:p-1, p-1", "", "me:p-1@host/"), "***, ***");
   EXPECT_EQ(shown("session s:1.x", "", "host/", "Cookie: a=b; session=s:1.x"), "session ***");
+  EXPECT_EQ(shown("key Tr0u=x9", "", "host/", "X-Api-Key: Tr0u=x9"), "key ***");
 }
 
 TEST(Secrets, AreHiddenThoughTheServerEscapedOrCutThem) {

@@ -40,6 +40,7 @@ const CASES = [
   ['a freeze as the load ends', `@/a?from=2&freeze-in=1200 --rate 1 --patience 1s ${QUICK_PROBE}`, 'fail', /froze at the end of the load on \/a.*blocking call/],
   ['a freeze on the first request', `@/a?block=1e9 --patience 1s ${QUICK_PROBE}`, 'fail', /froze on the first request to \/a/],
   ['a stall that outlasts the patience, but not the kubelet', '@/a?from=2&block=3500 --rate 1 --patience 500ms', 'unproven', /never came back/],
+  ['a silence after the load, that a loose budget would hide', '@/a?from=2&block-later=3000 --rate 2 --max-p99 2s --patience 500ms', 'fail', /just after the load on \/a, and answered no probe for [23],\d+ ms/],
   ['a stall that falls between two rounds', `@/a?from=2&block-later=400 --rate 4 ${GATE}`, 'fail', /stalled/],
   ['a check that is slow at rest', `@/a?wait=20 --health /health?wait=300 ${GATE}`, 'fail', /slow even with no load/],
   ['a check that redirects to a failure', `@/a --health /health?redirect=/down?status=503 ${GATE}`, 'fail', /fails even with no load.*503/],

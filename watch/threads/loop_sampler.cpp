@@ -91,7 +91,12 @@ std::vector<TimeSpent> LoopSampler::look(std::vector<SampledLoop>& loops, Durati
 LoopSamples LoopSampler::finish() {
   thread_ = {};
   LoopSamples samples;
-  for (const auto& [program, time] : time_by_program_) samples += {time, program};
+  double most_ms = 0;
+  for (const auto& [program, time] : time_by_program_) {
+    samples.time += time;
+    if (time.total_ms() > most_ms) samples.program = program;
+    most_ms = std::max(most_ms, time.total_ms());
+  }
   if (loops_.empty() && samples.time.total_ms() == 0)
     samples.obstacle = server_.is_readable() ? Obstacle::no_event_loop : Obstacle::unreadable;
   return samples;

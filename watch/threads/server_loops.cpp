@@ -44,8 +44,10 @@ std::vector<ServerLoop> ServerLoops::loops() {
 // Threads that take turns at one epoll, as in Go, are a scheduler: none of them is "the loop".
 std::optional<pid_t> ServerLoops::thread_that_polls(pid_t process, int epoll) {
   Pids& pollers = pollers_[{process, epoll}];
+  const std::vector<pid_t> threads = threads_of(process);
+  std::erase_if(pollers, [&](pid_t thread) { return std::ranges::count(threads, thread) == 0; });
   Pids possible_pollers;
-  for (const pid_t thread : threads_of(process)) {
+  for (const pid_t thread : threads) {
     const std::optional<int> polled = ThreadReader{process, thread}.polled_descriptor();
     if (polled == epoll) pollers.insert(thread);
     if (polled == ThreadReader::kUnknownDescriptor) possible_pollers.insert(thread);

@@ -98,9 +98,11 @@ TimeSpent ThreadReader::look(int loops_epoll, bool is_neglecting_input) {
 std::optional<Activity> ThreadReader::sleeping_activity(int loops_epoll,
                                                         bool is_neglecting_input) const {
   if (const std::optional<int> epoll = polled_descriptor()) {
-    if (*epoll != kUnknownDescriptor)
-      return *epoll == loops_epoll ? Activity::turning : Activity::child;
-    return is_neglecting_input ? Activity::other_call : Activity::turning;
+    if (*epoll == kUnknownDescriptor)
+      return is_neglecting_input ? Activity::other_call : Activity::turning;
+    if (*epoll == loops_epoll) return Activity::turning;
+    return read_proc_file(directory_ / "children").empty() ? Activity::socket_or_pipe
+                                                           : Activity::child;
   }
   if (const std::optional<SystemCall> call = system_call()) {
     if (is_among(kEpollWaits, call->number)) return std::nullopt;
