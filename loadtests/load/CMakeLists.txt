@@ -1,6 +1,6 @@
 looplab_layer(load
-              SOURCES curl_command.cpp generator.cpp schedule.cpp shell_words.cpp ticker.cpp
-                      traffic.cpp wrk.cpp
+              SOURCES curl_command.cpp generator.cpp reply_advice.cpp schedule.cpp secrets.cpp
+                      shell_words.cpp ticker.cpp traffic.cpp wrk.cpp
               USES client)
 
 looplab_embed(looplab_load load_lua ../load.lua)

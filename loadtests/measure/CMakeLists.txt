@@ -1,6 +1,6 @@
 looplab_layer(measure
               SOURCES blame_test.cpp find_server.cpp first_request.cpp fresh_probe.cpp
                       health_check.cpp live_steps.cpp machine.cpp memory_watch.cpp probe.cpp
-                      rate_search.cpp reply_advice.cpp round.cpp secrets.cpp server_process.cpp
+                      rate_search.cpp round.cpp server_process.cpp
                       session.cpp time_slice.cpp
               USES load report)

@@ -1,10 +1,10 @@
 #include "loadtests/measure/first_request.h"
 
 #include "common/text.h"
+#include "loadtests/load/reply_advice.h"
+#include "loadtests/load/secrets.h"
 #include "loadtests/load/wait_until.h"
 #include "loadtests/measure/probe.h"
-#include "loadtests/measure/reply_advice.h"
-#include "loadtests/measure/secrets.h"
 #include "server/loop/run_to_end.h"
 #include "watch/threads/loop_sampler.h"
 

@@ -6,8 +6,8 @@
 
 #include "common/interrupt.h"
 #include "common/text.h"
+#include "loadtests/load/secrets.h"
 #include "loadtests/measure/health_check.h"
-#include "loadtests/measure/secrets.h"
 
 namespace looplab::loadtests {
 namespace {

@@ -1,4 +1,4 @@
-#include "loadtests/measure/reply_advice.h"
+#include "loadtests/load/reply_advice.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "loadtests/measure/secrets.h"
+#include "loadtests/load/secrets.h"
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
