@@ -1,8 +1,6 @@
 #include "loadtests/load/secrets.h"
 
-#include <fmt/format.h>
 #include <openssl/evp.h>
-#include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <boost/url/pct_string_view.hpp>
 
@@ -11,7 +9,6 @@
 
 #include "common/json.h"
 #include "common/text.h"
-#include "loadtests/load/traffic.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -61,16 +58,31 @@ void add_pairs(std::string_view text, char separator, Values& values) {
   }
 }
 
-void add_json(const boost::json::value& json, Values& values) {
-  if (json.is_object()) {
-    for (const auto& field : json.get_object()) add_json(field.value(), values);
-  } else if (json.is_array()) {
-    for (const boost::json::value& item : json.get_array()) add_json(item, values);
-  } else if (json.is_string()) {
-    const std::string quoted = serialize(json);
-    values.insert({std::string{json.get_string()}, quoted.substr(1, quoted.size() - 2)});
-  } else if (json.is_number()) {
-    values.insert(json.is_double() ? fmt::to_string(json.get_double()) : serialize(json));
+// As it was spelt, as it reads, and as Node and Python print a string.
+void add_string(std::string_view quoted, Values& values) {
+  values.emplace(quoted.substr(1, quoted.size() - 2));
+  try {
+    const std::string text{parse_json(quoted).as_string()};
+    const std::string escaped = replace_all(text, "\\", "\\\\");
+    values.insert({text, escaped, replace_all(escaped, "'", "\\'")});
+  } catch (const JsonError&) {  // so the server cannot read it either
+  }
+}
+
+// By its tokens and not as a tree, since a body with a mistake is the likeliest to be printed.
+void add_json(std::string_view text, Values& values) {
+  constexpr std::string_view kPunctuation = "{}[],: \t\r\n";
+  while (text.find_first_not_of(kPunctuation) != std::string_view::npos) {
+    text.remove_prefix(text.find_first_not_of(kPunctuation));
+    const bool is_string = text.starts_with('"');
+    std::size_t end = is_string ? 1 : text.find_first_of(kPunctuation);
+    while (is_string && end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+    const std::string_view token = text.substr(0, is_string ? end + 1 : end);
+    text.remove_prefix(token.size());
+    const bool is_name =
+        text.substr(std::min(text.find_first_not_of(' '), text.size())).starts_with(':');
+    if (is_name || token == "true" || token == "false" || token == "null") continue;
+    is_string ? add_string(token, values) : void(values.emplace(token));
   }
 }
 
@@ -89,11 +101,8 @@ Values values_in(std::span<const Request> requests) {
       const std::string credentials = from_base64(std::string_view{value}.substr(6));
       values.insert({credentials, credentials.substr(credentials.find(':') + 1)});
     }
-    try {
-      add_json(parse_json(replace_all(body, kCounter, "1")), values);
-    } catch (const JsonError&) {
-      add_pairs(body, '&', values);
-    }
+    const bool is_json = trimmed(body).starts_with('{') || trimmed(body).starts_with('[');
+    is_json ? add_json(body, values) : add_pairs(body, '&', values);
   }
   values.erase("");
   return values;
@@ -118,9 +127,12 @@ std::string without_secrets(std::string_view text, std::span<const Request> requ
     mark(text, value, is_secret);
     for (const std::string_view word : words_of(value)) {
       if (word.size() >= kShortestWord) mark(text, word, is_secret);
-      // The text may end in the middle of one.
-      if (!words.empty() && text.ends_with(words.back()) && word.starts_with(words.back()))
-        mark(text, words.back(), is_secret);
+      // The server may have cut it short, and so may the end of the text.
+      for (const std::string_view part : words) {
+        const bool may_be_cut = part.size() >= kShortestDistinctive || part.end() == text.end();
+        if (may_be_cut && part.size() < word.size() && word.find(part) != std::string_view::npos)
+          mark(text, part, is_secret);
+      }
     }
   }
   for (const std::string_view word : words) {

@@ -1,5 +1,7 @@
 #include "loadtests/measure/blame_test.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -48,8 +50,8 @@ bool is_suspect(const Result& result, const Run& run) {
          onset_of_harm_s(run, late_threshold_ms(result, run));
 }
 
-void test_blame(Run& run, Experiment experiment, Steps& steps, const Plan& plan,
-                std::mt19937& coin) {
+void test_blame(Run& run, Experiment experiment, Steps& steps, const Plan& plan, std::mt19937& coin,
+                const Progress& progress) {
   const double late_ms = experiment.late_ms;
   double round_s = *onset_of_harm_s(run, late_ms) +
                    std::max(kShortestRoundS, kFewestProbesARound / steps.probe_rate());
@@ -66,6 +68,8 @@ void test_blame(Run& run, Experiment experiment, Steps& steps, const Plan& plan,
                                                            pair.loaded_at_s() + round_s));
     run.add_retest(std::move(probed));
     run.experiment->pairs.push_back(pair);
+    progress(fmt::format("  late probes: {} with it, {} without", pair.late_under_load,
+                         pair.late_at_rest));
     run.is_blamed = is_proved(*run.experiment);
 
     if (run.retests.back().ended_badly()) return;

@@ -37,7 +37,7 @@ Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
   client.hang_up();
   co_await asking;
   health.stop();
-  co_await wait_until(loop, probes_answered, reply->ended + 1s);
+  co_await wait_until(loop, probes_answered, reply->ended + probing.patience);
 
   FirstReply first{.figures = {{}, route.name, to_ms(reply->ended - began)}, .sent = began};
   first.figures.duration_s = to_seconds(reply->ended - began);

@@ -13,7 +13,6 @@
 #include "loadtests/results/wording.h"
 #include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/thresholds.h"
-#include "watch/threads/loop_sampler.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -31,21 +30,6 @@ struct Server {
   double usual_ms = 0;                        // of a probe at rest
   std::optional<double> well_ms;              // an answer within this is as good as at rest
 };
-
-bool last_probe_went_unanswered(const Figures& step) {
-  const auto is_unanswered = [](const ProbeFigures& probe) {
-    return !probe.samples.empty() && probe.samples.back().status == 0;
-  };
-  return is_unanswered(step.health) || is_unanswered(step.fresh);
-}
-
-double last_answer_ms(const Figures& step) {
-  double last_ms = 0;
-  for (const Sample& sample : step.health.samples) {
-    if (sample.status != 0) last_ms = std::max(last_ms, sample.at_ms + sample.latency_ms);
-  }
-  return last_ms;
-}
 
 class LiveSteps final : public Steps {
  public:
@@ -231,7 +215,9 @@ class LiveSteps final : public Steps {
   void conclude(Figures& step, Instant began, bool may_be_unwell) {
     step.began_s = to_seconds(began - began_);
     if (!server_->loops) step.loop.obstacle = threads::Obstacle::remote;
-    if (!may_be_unwell && !last_probe_went_unanswered(step)) return;
+    const bool ended_unanswered =
+        !step.health.samples.empty() && step.health.samples.back().status == 0;
+    if (!may_be_unwell && !ended_unanswered && !step.down_at_ms()) return;
 
     // What wrk abandoned drains at the rate that it saw. What never came back may still be queued.
     const LoadFigures& load = step.load;
@@ -241,36 +227,13 @@ class LiveSteps final : public Steps {
         static_cast<double>(load.failed_as(kNeverAnswered)) * first_blocked_ms_;
     Probing probing = probing_for({});
     probing.patience += std::min(from_ms(1.5 * queued_ms), kLongestBacklog);
-    const Duration well = from_ms(server_->well_ms.value_or(1000 * probing.liveness.timeout_s));
-    const Aftermath after = wait_for_recovery(probing, from_seconds(1.25 * abandoned_s), well);
-    step.recovery = after.recovery;
-    step.wait_after_ms = to_ms(after.longest_wait);
-    if (step.recovery != Recovery::frozen) return;
-    const Instant silent_since = after.last_answer.value_or(began + from_ms(last_answer_ms(step)));
-    step.frozen_at_s = to_seconds(silent_since - began);
-    confirm_freeze(step, silent_since, well);
-  }
-
-  // A server is frozen only once it has been silent for as long as the kubelet would put up with.
-  void confirm_freeze(Figures& step, Instant silent_since, Duration well) {
-    Probing probing = probing_for({});
-    probing.patience =
-        silent_since + from_seconds(probing.liveness.time_to_restart_s()) - Clock::now();
-    if (probing.patience > 0s) {
+    const auto on_silence = [this](Duration left) {
       progress_(fmt::format("The server is silent. In {:.0f} s more, Kubernetes would restart it",
-                            std::ceil(to_seconds(probing.patience))));
-    }
-    std::optional<threads::LoopSampler> sampler;
-    if (probing.loops)
-      sampler.emplace(
-          *probing.loops, [=] { return Clock::now() - silent_since; }, 0s);
-    const Duration waited = Clock::now() - silent_since;
-    const Aftermath after = wait_for_recovery(probing, 0s, well);
-    step.wait_after_ms = to_ms(waited + after.longest_wait);
-    step.recovery = after.recovery;
-    if (step.recovery != Recovery::frozen) return;
-    if (after.last_answer) step.recovery = Recovery::still_unwell;
-    if (sampler) step.loop += sampler->finish();
+                            std::ceil(to_seconds(left))));
+    };
+    const double well_ms = server_->well_ms.value_or(1000 * probing.liveness.timeout_s);
+    wait_for_recovery(step, began, probing,
+                      {from_seconds(1.25 * abandoned_s), from_ms(well_ms), on_silence});
   }
 
   const Plan& plan_;

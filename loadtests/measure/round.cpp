@@ -18,6 +18,7 @@ constexpr Duration kTimeForLoadToEnd = 5s;
 constexpr std::size_t kMostSpareConnections = 256;
 constexpr Duration kTimeToStayWell = 500ms;
 constexpr Duration kRecoveryPeriod = 50ms;
+constexpr Duration kSlowestAnswer = 5s;  // a check that takes longer is silent, and not just slow
 
 Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t spare) {
   Probe health{loop, probing.health.reached, probing.rate};
@@ -65,35 +66,62 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
   co_return round;
 }
 
-Task<Recovery> recover(Loop& loop, const Probing& probing, Instant not_before, Instant deadline,
-                       Duration quick, Aftermath& seen) {
-  co_await sleep_until(loop, not_before);
+Instant last_answer_in(const Figures& step, Instant began) {
+  double last_ms = 0;
+  for (const Sample& sample : step.health.samples) {
+    if (sample.status != 0) last_ms = std::max(last_ms, sample.at_ms + sample.latency_ms);
+  }
+  return began + from_ms(last_ms);
+}
+
+Task<Recovery> recover(Loop& loop, Figures& step, Instant began, const Probing& probing,
+                       Recovering recovering) {
+  const Instant deadline = Clock::now() + probing.patience;
+  co_await sleep_until(loop, std::min(Clock::now() + recovering.backlog, deadline));
   // No faster than the probe itself, which may have been slowed for a rate limiter.
   const Duration period = std::max(kRecoveryPeriod, from_seconds(1 / probing.rate));
-  const Duration allowed = std::max(from_seconds(probing.liveness.timeout_s), quick);
+  const Duration allowed = std::max(kSlowestAnswer, recovering.quick);
+  Instant last_answer = last_answer_in(step, began);
   Instant well_since = Instant::max();
   Instant refused_since = Instant::max();
-  Instant waiting_since = Instant::max();
-  while (!was_interrupted()) {
+  std::atomic<Instant> waiting_since = Instant::max();
+  std::optional<threads::LoopSampler> sampler;
+  const auto waited = [&] { return Clock::now() - waiting_since.load(); };
+  if (probing.loops) sampler.emplace(*probing.loops, waited, probing.worrying_wait);
+
+  Recovery recovery = Recovery::not_checked;
+  while (recovery == Recovery::not_checked && !was_interrupted()) {
     const Instant asked = Clock::now();
+    waiting_since = std::min(waiting_since.load(), asked);
     const KubeletAnswer answer = co_await ask_like_kubelet(loop, probing.health.named, allowed);
     const Reply& reply = answer.reply;
-    const bool is_well =
-        (is_success(reply.status) || reply.status == 429) && reply.ended - asked < quick;
+    step.wait_after_ms = std::max(step.wait_after_ms, to_ms(waited()));
+    const bool is_silent = reply.failure == Failure::timed_out;
     const bool is_refused = reply.failure == Failure::cannot_connect;
+    const bool is_well =
+        (is_success(reply.status) || reply.status == 429) && waited() < recovering.quick;
+    // An answer that ends a silence is late, but the server may be well from then on.
+    const bool was_silent = is_silent || waited() > allowed;
+    if (!is_silent) waiting_since = Instant::max();
+    if (!is_silent) last_answer = reply.ended;
     well_since = is_well ? std::min(well_since, asked) : Instant::max();
     refused_since = is_refused ? std::min(refused_since, asked) : Instant::max();
-    if (reply.status != 0) seen.last_answer = reply.ended;
-    waiting_since = std::min(waiting_since, asked);
-    seen.longest_wait = std::max(seen.longest_wait, reply.ended - waiting_since);
-    if (reply.failure != Failure::timed_out) waiting_since = Instant::max();
-    if (asked - well_since >= kTimeToStayWell) co_return Recovery::recovered;
-    if (asked - refused_since >= kShortestOutage) co_return Recovery::gone;
-    if (!is_well && !is_refused && reply.ended > deadline)
-      co_return reply.failure == Failure::timed_out ? Recovery::frozen : Recovery::still_unwell;
+
+    const Duration to_restart =
+        last_answer + from_seconds(probing.liveness.time_to_restart_s()) - reply.ended;
+    if (asked - well_since >= kTimeToStayWell) recovery = Recovery::recovered;
+    if (asked - refused_since >= kShortestOutage) recovery = Recovery::gone;
+    if (reply.ended > deadline && !is_well && !is_refused) {
+      if (!was_silent) recovery = Recovery::still_unwell;
+      if (is_silent && to_restart <= 0s) recovery = Recovery::frozen;
+      if (is_silent && to_restart > 0s && recovering.on_silence)
+        std::exchange(recovering.on_silence, {})(to_restart);
+    }
     co_await timeout(loop, period);
   }
-  co_return Recovery::not_checked;
+  if (recovery == Recovery::frozen) step.frozen_at_s = to_seconds(last_answer - began);
+  if (sampler) step.loop += sampler->finish();
+  co_return recovery;
 }
 
 }  // namespace
@@ -110,14 +138,10 @@ Round measure_round(const Probing& probing, const LoadPlan* plan) {
   });
 }
 
-Aftermath wait_for_recovery(const Probing& probing, Duration backlog, Duration quick) {
-  const Instant now = Clock::now();
-  Aftermath seen;
-  seen.recovery = run_to_end([&](Loop& loop) {
-    return recover(loop, probing, now + std::min(backlog, probing.patience), now + probing.patience,
-                   quick, seen);
-  });
-  return seen;
+void wait_for_recovery(Figures& step, Instant began, const Probing& probing,
+                       const Recovering& recovering) {
+  step.recovery =
+      run_to_end([&](Loop& loop) { return recover(loop, step, began, probing, recovering); });
 }
 
 }  // namespace looplab::loadtests

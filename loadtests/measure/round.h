@@ -35,14 +35,15 @@ struct Round {
 // what the probes saw until then.
 Round measure_round(const Probing& probing, const LoadPlan* plan);
 
-struct Aftermath {
-  Recovery recovery = Recovery::not_checked;  // `frozen` if the last probe timed out
-  std::optional<Instant> last_answer;
-  Duration longest_wait{};  // for an answer, over however many probes
+struct Recovering {
+  Duration backlog{};  // of work that was moved off the loop, which no probe would show
+  Duration quick{};    // an answer within this is as good as at rest
+  std::function<void(Duration left)> on_silence;
 };
 
-// Waits for the health check to answer within `quick`, and to go on doing so for a moment. Work
-// that was moved off the loop does not show there, so it first waits for as long as `backlog`.
-Aftermath wait_for_recovery(const Probing& probing, Duration backlog, Duration quick);
+// Waits for the health check to answer quickly, and to go on doing so for a moment. A server that
+// is silent when the patience ends is probed on, until the kubelet would have restarted it.
+void wait_for_recovery(Figures& step, Instant began, const Probing& probing,
+                       const Recovering& recovering);
 
 }  // namespace looplab::loadtests

@@ -15,6 +15,7 @@ namespace {
 constexpr Duration kTimeToShutDown = 3s;
 constexpr Duration kTimeToMountRoutes = 5s;
 constexpr std::size_t kLinesShown = 20;
+constexpr std::size_t kBytesShown = 16 * 1024;
 
 }  // namespace
 
@@ -76,7 +77,9 @@ std::string ServerProcess::last_output() const {
     for (const Route& route : workload.routes) requests.push_back(route.request());
     requests.push_back({workload.health});
   }
-  const std::string output = without_secrets(without_colours(process_->output()), requests);
+  const std::string all = without_colours(process_->output());
+  const std::string output =
+      without_secrets(all.substr(all.size() - std::min(all.size(), kBytesShown)), requests);
   if (trimmed(output).empty()) return "It printed nothing.";
   const std::vector<std::string_view> lines = split(trimmed(output), '\n');
   std::string shown = "Its last output:";

@@ -147,7 +147,7 @@ void Session::test_suspects() {
     progress_(
         fmt::format("Switching the load on {} on and off, to see if the harm follows", run.name));
     test_blame(run, {suspects.size(), late_threshold_ms(result_, run)},
-               *std::ranges::find(subjects_, run.name, name_of)->steps, plan_, coin_);
+               *std::ranges::find(subjects_, run.name, name_of)->steps, plan_, coin_, progress_);
     stop_unless_well(run.retests.back());
   }
 }

@@ -33,6 +33,7 @@ constexpr std::string_view kObstacles[] = {
     "container's case give --pid",
     "no single thread of the server was seen to run an event loop. If it is behind a proxy or in a "
     "container, give its --pid; otherwise try the profiler of its language",
+    "no probe reached the process that was sampled. Give --pid the one that answers them",
 };
 
 constexpr double kShareWorthTelling = 0.25;
@@ -50,18 +51,21 @@ std::string describe_cause(const LoopSamples& loop) {
     return fmt::format("Why health waited is not known, as {}.",
                        kObstacles[static_cast<std::size_t>(loop.obstacle)]);
   }
+  const double main_ms = loop.time.ms_on(*main);
   std::string others;
   for (const Cause cause :
        {Cause::computing, Cause::blocking_call, Cause::waiting_for_cpu, Cause::loop_free}) {
     const double share = loop.time.ms_on(cause) / loop.time.total_ms();
     if (cause != main && share >= kShareWorthTelling)
-      others +=
-          fmt::format(", and for {:.0f}% of the time {}", 100 * share, describe(loop.time, cause));
+      others += fmt::format(", and for {:.0f}% {}", 100 * share, describe(loop.time, cause));
   }
+  const std::string main_share = others.empty() ? ""
+                                                : fmt::format("for {:.0f}% of the time ",
+                                                              100 * main_ms / loop.time.total_ms());
   return fmt::format(
       "While health waited, the loop of {} was {}{}{}.{}",
-      loop.program.empty() ? "the server" : loop.program, others.empty() ? "" : "mostly ",
-      describe(loop.time, *main), others,
+      loop.program.empty() ? "the server" : loop.program, main_share, describe(loop.time, *main),
+      others,
       main != Cause::loop_free
           ? ""
           : " So the check waits for something else, such as a full pool, a lock or a database. If "

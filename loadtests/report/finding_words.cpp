@@ -47,8 +47,7 @@ std::string describe_load(const Result& result) {
 std::string_view what_the_route_does(const Harm& harm) {
   if (harm.run->cause == Cause::loop_free)
     return "makes the health check slow, though the loop is free";
-  if (harm.run->cause == Cause::waiting_for_cpu) return "leaves the event loop short of a CPU";
-  if (harm.run->cause) return "blocks the event loop";
+  if (harm.run->cause && harm.run->cause != Cause::waiting_for_cpu) return "blocks the event loop";
   return harm.is_slow ? "slows the health check" : "makes the health check fail";
 }
 
@@ -145,23 +144,26 @@ struct Sentences {
   std::string operator()(const RestartForecast& forecast) const {
     const Run& run = *forecast.run;
     const Liveness& liveness = *run.liveness;
-    const std::string failures = fmt::format("{} of {} probes like its own failed",
+    // A restart is put beside a route's name only if the route is to blame.
+    const std::string subject =
+        run.has_load() && !run.is_blamed ? "during the load on " + run.name + ',' : run.name + ':';
+    const std::string failures = fmt::format("{} of {} probes like the kubelet's failed",
                                              run.fresh.failed, format_count(run.fresh.sent));
     switch (liveness.restart) {
       case Restart::yes:
         return fmt::format(
-            "{}: Kubernetes would restart this pod after about {:.0f} s{}.", run.name,
+            "{} Kubernetes would restart this pod after about {:.0f} s{}.", subject,
             std::max(*liveness.after_s, 1.0),
             liveness.chance < 1
                 ? fmt::format(", for {:.0f}% of the moments at which its probes could fall",
                               100 * *liveness.chance)
                 : "");
       case Restart::if_sustained:
-        return fmt::format("{}: Kubernetes would restart this pod if this load went on: {}.",
-                           run.name, failures);
+        return fmt::format("{} Kubernetes would restart this pod if this load went on: {}.",
+                           subject, failures);
       case Restart::borderline:
         return fmt::format(
-            "{}: a restart is borderline, and could go either way: {}.", run.name,
+            "{} a restart is borderline, and could go either way: {}.", subject,
             run.fresh.failed > 0 ? failures
             : 1000 * kNearTimeout * result.liveness_probe.timeout_s < run.fresh.max_ms
                 ? "a probe like the kubelet's took " + format_ms(run.fresh.max_ms)
@@ -215,7 +217,8 @@ std::vector<std::string> notes_on(const Result& result) {
           "most replies were 304, which may skip the work; leave out If-None-Match and "
           "If-Modified-Since");
     }
-    if (run.experiment) {
+    if (run.is_blamed && run.name == kMixRun) note("leave out --mix to learn which route it is");
+    if (run.experiment && !run.experiment->pairs.empty()) {
       note(fmt::format("the table leaves out the {} of rounds that tested the blame",
                        counted(run.experiment->pairs.size(), "pair")));
     } else if (std::ranges::any_of(run.retests, &Figures::failed_probes)) {

@@ -65,7 +65,9 @@ bool harm_may_be_chance(const Run& run) {
   return stalls > 0 && stalls < kFewestSteadyStalls;
 }
 
-double cpu_slowdown_of(const threads::TimeSpent& time) {
+std::optional<double> cpu_slowdown_of(const Run& run) {
+  if (!run.cause) return std::nullopt;
+  const threads::TimeSpent& time = run.loop.time;
   const double waiting_ms = time.ms_on(threads::Cause::waiting_for_cpu);
   return 1 + waiting_ms / std::max(time.total_ms() - waiting_ms, 1.0);
 }
@@ -105,7 +107,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .harm_may_be_chance = harm_may_be_chance(run),
       .stalls_on_first_use =
           first != result.first_requests.end() && stalled_on_first_use(result, *first),
-      .cpu_slowdown = cpu_slowdown_of(run.loop.time),
+      .cpu_slowdown = cpu_slowdown_of(run),
       .blockers = run.blocking.blockers,
       .samples = run.health.samples,
       .percentiles = run.health.percentiles,

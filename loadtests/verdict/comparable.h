@@ -45,7 +45,7 @@ struct ComparableRun {
   bool blocks_loop = false;
   bool harm_may_be_chance = false;
   bool stalls_on_first_use = false;
-  double cpu_slowdown = 1;  // how many times longer its loop took for want of a CPU
+  std::optional<double> cpu_slowdown;  // how many times longer its loop took for want of a CPU
   double machine_busy = 0;
   std::uint64_t probes_a_round = 0;
   std::optional<std::uint64_t> reply_bytes;  // the mean, unless replies are known to be right

@@ -57,12 +57,15 @@ Handicaps handicaps_of(const ComparableRun& before, const ComparableRun& after,
   const ComparableRun* idle_before = comparison.before.find(before.idle_name);
   const ComparableRun* idle_after = comparison.after.find(after.idle_name);
   if (!idle_before || !idle_after) return {};
-  const auto of_machine = [](double busy, const ComparableRun& run) {
+  // The kernel measured what a busy machine cost a run that did harm. For others it is a guess.
+  const auto of_machine = [](double busy, const ComparableRun& run, const ComparableRun& other) {
     if (busy <= kNoticeablyBusy) return Drift{};
-    return Drift{std::max(1 + 2 * busy, run.cpu_slowdown), 40 * busy, true};
+    const double ratio =
+        run.cpu_slowdown ? *run.cpu_slowdown / other.cpu_slowdown.value_or(1) : 1 + 2 * busy;
+    return Drift{std::max(ratio, 1.0), 40 * busy, true};
   };
-  Handicaps handicaps{of_machine(idle_before->machine_busy, before),
-                      of_machine(idle_after->machine_busy, after)};
+  Handicaps handicaps{of_machine(idle_before->machine_busy, before, after),
+                      of_machine(idle_after->machine_busy, after, before)};
   if (handicaps.before.is_of_busy_machine || handicaps.after.is_of_busy_machine) {
     add_once(comparison.confounders,
              {busy_machine, "", idle_before->machine_busy, idle_after->machine_busy});

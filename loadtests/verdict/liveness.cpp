@@ -95,8 +95,8 @@ bool timed_out_elsewhere(const Run& run, const LivenessProbe& probe) {
 Liveness judge_liveness(const Run& run, const LivenessProbe& probe) {
   for (const Figures* round : every_round(run)) {
     // A container that has ended needs no probe. A frozen one was probed until it would have been.
-    if (round->down_at_ms()) return {Restart::yes, *round->down_at_ms() / 1000, 1};
-    if (round->recovery == Recovery::gone) return {Restart::yes, round->duration_s, 1};
+    if (round->recovery == Recovery::gone)
+      return {Restart::yes, round->down_at_ms().value_or(1000 * round->duration_s) / 1000, 1};
     if (round->recovery == Recovery::frozen)
       return {Restart::yes, round->frozen_at_s + probe.time_to_restart_s() - probe.period_s / 2, 1};
   }

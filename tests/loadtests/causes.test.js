@@ -99,6 +99,13 @@ sideBySide('a loop that is not computing', () => {
     assert.deepEqual(found, ['blocking_call', 'lock']);
   });
 
+  test('the wrong --pid is not called free', async (t) => {
+    const [{url}, {child}] = [await startAwkward(t), await startAwkward(t)];
+    const {found, said} = await causeOf(t, [`${url}/a?block=300`, ...ONE, '--pid', `${child.pid}`]);
+    assert.equal(found[0], undefined);
+    assert.match(said, /not known, as no probe reached the process/);
+  });
+
   test('a server with no event loop is not guessed at', async (t) => {
     const script = `
 import http.server, time
@@ -178,5 +185,5 @@ test('a loop that shares its core waits for it', async (t) => {
   }
   const {found, said} = await causeOf(t, [`${url}/a?spin=300`, ...ONE]);
   assert.deepEqual(found, ['waiting_for_cpu', 'runnable']);
-  assert.match(said, /loop of node was (mostly )?waiting for a CPU/);
+  assert.match(said, /loop of node was (for \d+% of the time )?waiting for a CPU/);
 });

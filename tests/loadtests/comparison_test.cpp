@@ -161,6 +161,7 @@ TEST(Compare, AQuieterMachineEarnsAnUntouchedRouteNothing) {
   Result before = side_with(900);
   before.runs[0].rounds[0].machine_busy = 0.9;
   before.runs[2].rounds[0].load.ok_per_s = 5;
+  before.runs[1].cause = threads::Cause::waiting_for_cpu;
   before.runs[1].loop.time[threads::Activity::computing] = 100;
   before.runs[1].loop.time[threads::Activity::runnable] = 800;
   const Comparison comparison = compared(before, side_with(100));

@@ -31,6 +31,9 @@ TEST(Secrets, AreHiddenAsSentAndAsDecoded) {
 TEST(Secrets, AreHiddenThoughTheServerEscapedOrCutThem) {
   EXPECT_EQ(shown("open&amp;sesame", R"({"key":"open&sesame"})"), "***&amp;***");
   EXPECT_EQ(shown("bad key: sesa", R"({"key":"sesame"})"), "bad key: ***");
+  EXPECT_EQ(shown(R"(p\u00e4\/d or pä/d)", R"({"key":"p\u00e4\/d"})"), "*** or ***");
+  EXPECT_EQ(shown(R"({ key: `a"b\\c'd` })", R"({"key":"a\"b\\c'd"})"), "{ key: `***` }");
+  EXPECT_EQ(shown(R"(..."key":CorrectHor"...)", R"({"key":CorrectHorse})"), R"(..."key":***"...)");
   EXPECT_EQ(shown("pin 4821", "<pin>4821</pin>"), "*** ***");
   EXPECT_EQ(shown("pin 4821", R"({"id":{{n}},"pin":4821})"), "pin ***");
 }

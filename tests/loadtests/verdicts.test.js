@@ -43,6 +43,7 @@ const CASES = [
   ['a silence after the load, that a loose budget would hide', '@/a?from=2&block-later=3000 --rate 2 --max-p99 2s --patience 500ms', 'fail', /just after the load on \/a, and answered no probe for [23],\d+ ms/],
   ['a stall that falls between two rounds', `@/a?from=2&block-later=400 --rate 4 ${GATE}`, 'fail', /stalled/],
   ['a check that is slow at rest', `@/a?wait=20 --health /health?wait=300 ${GATE}`, 'fail', /slow even with no load/],
+  ['a check that outlasts the timeout, but is not frozen', '@/a?wait=20 --health /health?wait=400 --probe-timeout 200ms --probe-period 200ms', 'measured', /slow even with no load/],
   ['a check that redirects to a failure', `@/a --health /health?redirect=/down?status=503 ${GATE}`, 'fail', /fails even with no load.*503/],
   ['a crash, with no budget', '@/a?wait=20&from=100&exit=0', 'fail', /died [\d.]+ s into the load on \/a/],
   ['a crash as the load ends', `@/a?from=2&exit=1100 --rate 1 ${GATE}`, 'fail', /died at the end of the load/],

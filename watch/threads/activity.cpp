@@ -44,7 +44,7 @@ Activity TimeSpent::main_activity(Cause cause) const {
 LoopSamples& LoopSamples::operator+=(const LoopSamples& other) {
   if (other.time.total_ms() > time.total_ms()) program = other.program;
   time += other.time;
-  obstacle = other.obstacle;
+  if (other.obstacle != Obstacle::none) obstacle = other.obstacle;
   return *this;
 }
 

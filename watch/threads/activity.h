@@ -52,8 +52,9 @@ struct TimeSpent {
 };
 
 // Why a server's loop cannot be seen.
-enum class Obstacle { none, remote, unreadable, no_event_loop };
-inline constexpr std::string_view kObstacleNames[] = {"", "remote", "unreadable", "no_event_loop"};
+enum class Obstacle { none, remote, unreadable, no_event_loop, not_reached };
+inline constexpr std::string_view kObstacleNames[] = {"", "remote", "unreadable", "no_event_loop",
+                                                      "not_reached"};
 
 // What a server's loops were doing while a client waited.
 struct LoopSamples {

@@ -54,14 +54,16 @@ void LoopSampler::sample_while_client_waits(const std::stop_token& stop) {
 
 // A loop that is busy but responsive is running too, and so is a worker beside the blocked one. So
 // the time goes to the loops that leave input unread, and the server is free if it reads all.
-std::vector<TimeSpent> LoopSampler::look(std::vector<SampledLoop>& loops, Duration waited) const {
+std::vector<TimeSpent> LoopSampler::look(std::vector<SampledLoop>& loops, Duration waited) {
   std::set<std::uint16_t> ports;
   for (const ServerLoop& loop : loops) ports.insert(loop.ports.begin(), loop.ports.end());
   const Duration prompt = std::max(waited / kWaitOverPromptRead, kClockTick);
 
+  bool is_reached = ports.empty();  // as far as can be told
   bool reads_promptly = false;
   std::set<const ServerLoop*> behind;
   for (const Input& input : inputs_to(ports)) {
+    if (input.age <= waited + kClockTick) is_reached = true;
     if (!input.is_unread && input.age <= prompt) reads_promptly = true;
     if (!input.is_unread || input.age <= prompt) continue;
     // A connection that is newer than our list of them may be any loop's on its port.
@@ -84,7 +86,8 @@ std::vector<TimeSpent> LoopSampler::look(std::vector<SampledLoop>& loops, Durati
     spent[i] = seen;
     is_free = false;
   }
-  if (is_free) spent.back()[Activity::turning] = free_ms;
+  if (is_free && !is_reached) was_not_reached_ = true;
+  if (is_free && is_reached) spent.back()[Activity::turning] = free_ms;
   return spent;
 }
 
@@ -97,7 +100,9 @@ LoopSamples LoopSampler::finish() {
     if (time.total_ms() > most_ms) samples.program = program;
     most_ms = std::max(most_ms, time.total_ms());
   }
-  if (loops_.empty() && samples.time.total_ms() == 0)
+  if (samples.time.total_ms() > 0) return samples;
+  if (was_not_reached_) samples.obstacle = Obstacle::not_reached;
+  if (loops_.empty())
     samples.obstacle = server_.is_readable() ? Obstacle::no_event_loop : Obstacle::unreadable;
   return samples;
 }

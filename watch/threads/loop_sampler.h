@@ -30,13 +30,14 @@ class LoopSampler {
 
   void run(const std::stop_token& stop);
   void sample_while_client_waits(const std::stop_token& stop);
-  std::vector<TimeSpent> look(std::vector<SampledLoop>& loops, Duration waited) const;
+  std::vector<TimeSpent> look(std::vector<SampledLoop>& loops, Duration waited);
 
   ServerLoops& server_;
   const Wait wait_;
   const Duration worrying_;
   std::vector<ServerLoop> loops_;
   std::map<std::string, TimeSpent> time_by_program_;
+  bool was_not_reached_ = false;
   std::jthread thread_;
 };
 
