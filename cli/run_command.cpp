@@ -17,8 +17,8 @@
 #include "loadtests/results/samples.h"
 #include "loadtests/verdict/thresholds.h"
 #include "loadtests/verdict/verdict.h"
-#include "loadtests/watch/cpu_profile.h"
-#include "loadtests/watch/ranking.h"
+#include "watch/cpu_profile.h"
+#include "watch/ranking.h"
 
 namespace looplab::cli {
 namespace {

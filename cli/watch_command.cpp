@@ -10,8 +10,8 @@
 #include "loadtests/report/result_report.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/wording.h"
-#include "loadtests/watch/cpu_profile.h"
-#include "loadtests/watch/ranking.h"
+#include "watch/cpu_profile.h"
+#include "watch/ranking.h"
 
 namespace looplab::cli {
 namespace {

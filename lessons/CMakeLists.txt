@@ -4,4 +4,4 @@ looplab_layer(lessons
               USES loop)
 
 looplab_embed(looplab_lessons lessons_json lessons.json)
-looplab_embed(looplab_lessons tracer ${PROJECT_SOURCE_DIR}/preload/lesson/tracer.cjs)
+looplab_embed(looplab_lessons tracer tracer.cjs)

@@ -17,7 +17,7 @@ struct SnippetError : std::runtime_error {
 
 bool is_javascript(const std::filesystem::path& file);
 
-// A lesson that runs the user's own file on the user's own Node, with preload/lesson/tracer.cjs
+// A lesson that runs the user's own file on the user's own Node, with lessons/tracer.cjs
 // noting where each line came from. Play it from the main thread, and never for a server's client.
 Lesson from_snippet(const std::filesystem::path& file);
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "common/text.h"
-#include "loadtests/report/advice.h"
+#include "watch/agents/node/advice.h"
 #include "loadtests/report/blocker_words.h"
 #include "loadtests/report/table.h"
 #include "loadtests/verdict/harm.h"

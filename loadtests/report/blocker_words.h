@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loadtests/results/blocking.h"
+#include "watch/blocking.h"
 
 namespace looplab::loadtests {
 

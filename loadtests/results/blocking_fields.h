@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loadtests/results/blocking.h"
+#include "watch/blocking.h"
 #include "loadtests/results/json_fields.h"
 
 // The result file and the watcher's log both hold blockers.

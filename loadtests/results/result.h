@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/clock.h"
-#include "loadtests/results/blocking.h"
+#include "watch/blocking.h"
 #include "loadtests/results/failure.h"
 #include "loadtests/results/latency_counts.h"
 #include "watch/threads/activity.h"

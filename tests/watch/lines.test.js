@@ -5,8 +5,8 @@ import {writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {test} from 'node:test';
 
-import {findLines} from '../../preload/lines.cjs';
-import {Sources} from '../../preload/sources.cjs';
+import {findLines} from '../../watch/agents/node/lines.cjs';
+import {Sources} from '../../watch/agents/node/sources.cjs';
 import {scratchDirectory} from '../support/program.js';
 
 const CODE = `function grow(sizes) {

@@ -1,4 +1,4 @@
-#include "loadtests/watch/cpu_profile.h"
+#include "watch/cpu_profile.h"
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-#include "loadtests/watch/ranking.h"
+#include "watch/ranking.h"
 
 #include <fmt/format.h>
 

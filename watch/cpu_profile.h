@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loadtests/watch/node_watch.h"
+#include "watch/node_watch.h"
 
 namespace looplab::loadtests {
 

@@ -23,7 +23,7 @@ struct Blocker {
   std::uint64_t function_line = 0;
   std::string call;     // such as pbkdf2Sync
   std::string library;  // that `call` belongs to, such as node:crypto
-  std::string kind;     // as preload/kinds.cjs names them
+  std::string kind;     // as watch/agents/node/kinds.cjs names them
   double blocked_ms = 0;
   std::uint64_t stalls = 0;
   std::vector<Stall> spans;  // where it was the main blocker, with close stalls joined

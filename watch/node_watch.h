@@ -5,7 +5,7 @@
 #include <map>
 
 #include "common/clock.h"
-#include "loadtests/results/blocking.h"
+#include "watch/blocking.h"
 
 namespace looplab::loadtests {
 
@@ -25,7 +25,7 @@ struct LoopStall : Stall {  // `at_ms` is on this machine's steady clock
   std::vector<std::pair<double, double>> samples;  // the innermost frame, and milliseconds
 };
 
-// Puts the watcher of preload/ into every Node process that gets `environment()`, and reads the
+// Puts the watcher of watch/agents/node/ into every Node process that gets `environment()`, and reads the
 // stalls that they log.
 //
 //   NodeWatch watch{50ms, false};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loadtests/results/result.h"
-#include "loadtests/watch/node_watch.h"
+#include "watch/node_watch.h"
 
 namespace looplab::loadtests {
 

@@ -1,4 +1,4 @@
-#include "loadtests/report/advice.h"
+#include "watch/agents/node/advice.h"
 
 #include <utility>
 

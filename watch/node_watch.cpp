@@ -1,4 +1,4 @@
-#include "loadtests/watch/node_watch.h"
+#include "watch/node_watch.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@ namespace looplab::loadtests {
 
 namespace fs = std::filesystem;
 
-// One line of the log, as preload/watcher.cjs writes it: a stall, a milestone or a failure.
+// One line of the log, as watch/agents/node/watcher.cjs writes it: a stall, a milestone or a failure.
 struct LogRecord {
   LoopStall stall;
   double turn = 0;
