@@ -13,12 +13,15 @@
 #include "loadtests/measure/session.h"
 #include "loadtests/report/finding_words.h"
 #include "loadtests/report/result_report.h"
+#include "loadtests/report/watch_words.h"
 #include "loadtests/results/result_file.h"
 #include "loadtests/results/samples.h"
+#include "loadtests/verdict/blockers_by_run.h"
 #include "loadtests/verdict/thresholds.h"
 #include "loadtests/verdict/verdict.h"
 #include "watch/cpu_profile.h"
 #include "watch/ranking.h"
+#include "watch/watcher.h"
 
 namespace looplab::cli {
 namespace {
@@ -28,8 +31,33 @@ using namespace loadtests;
 constexpr Duration kTimeToLogLastStall = 200ms;
 
 // A probe can wait for the rest of one turn and all of the next, so half the budget can break it.
-Duration stall_threshold(const Plan& plan) {
-  return from_ms(std::clamp(plan.budget_ms.value_or(kUsualBudgetMs) / 2, 10.0, kUsualBudgetMs));
+double stall_threshold_ms(const Plan& plan) {
+  return std::clamp(plan.budget_ms.value_or(kUsualBudgetMs) / 2, 10.0, kUsualBudgetMs);
+}
+
+// The processes on the measured ports.
+threads::Pids listeners_in(const Plan& plan) {
+  std::set<std::uint16_t> ports;
+  for (const Workload& workload : plan.workloads) {
+    ports.insert(workload.health.port);
+    for (const Route& route : workload.routes) ports.insert(route.request().target.port);
+  }
+  threads::Pids listeners;
+  for (const std::uint16_t port : ports) listeners.merge(threads::processes_listening_on(port));
+  return listeners;
+}
+
+// A bundler beside the server has stalls too. The server is what listens on the measured ports,
+// with the workers that listen through it. Behind a proxy, that could be any process that listens.
+void keep_only_servers_stalls(watch::Watched& watched, const threads::Pids& on_ports) {
+  threads::Pids server;
+  std::ranges::set_intersection(watched.listeners, on_ports, std::inserter(server, server.end()));
+  if (server.empty()) server = watched.listeners;
+  const auto is_elsewhere = [&](const watch::LoopStall& stall) {
+    return !server.empty() && !server.contains(static_cast<pid_t>(stall.process));
+  };
+  std::erase_if(watched.stalls, is_elsewhere);
+  std::erase_if(watched.startup, is_elsewhere);
 }
 
 Result measure(const Plan& plan, Result begun) {
@@ -40,10 +68,17 @@ Result measure(const Plan& plan, Result begun) {
 }
 
 Result start_server_and_measure(const RunOptions& options, Plan& plan, Result begun,
-                                NodeWatch& watch) {
+                                watch::Watched& watched) {
+  watch::Watcher watcher{{stall_threshold_ms(plan), !options.cpu_profile.empty()}, options.command};
+  watcher.start();
   eprint("Starting {}\n", printable(options.command.front()));
-  const ServerProcess server{options.command, watch.environment(), plan, options.start_timeout};
+  const ServerProcess server{options.command, watcher.environment(), plan, options.start_timeout};
   plan.command_pid = server.pid();
+  const auto family_on_ports = [&] {
+    return threads::with_descendants(plan.server_pid != 0 ? threads::Pids{plan.server_pid}
+                                                          : listeners_in(plan));
+  };
+  threads::Pids on_ports = family_on_ports();  // now as well, in case they die
   // Its sockets close a moment before its last process has gone.
   const auto tell_if_it_died = [&](bool seems_dead) {
     const std::optional<std::string> ending = server.how_it_ended(seems_dead ? 500ms : 0ms);
@@ -54,10 +89,12 @@ Result start_server_and_measure(const RunOptions& options, Plan& plan, Result be
     Result result = measure(plan, std::move(begun));
     result.server_ending = tell_if_it_died(!result.stopped_early.empty() && !was_interrupted());
     std::this_thread::sleep_for(kTimeToLogLastStall);
-    watch.read_news();
-    if (watch.saw_node()) {
-      result.startup = rank_startup(watch);
-      add_blockers(result, watch.stalls(false));
+    on_ports.merge(family_on_ports());
+    watched = watcher.finish();
+    keep_only_servers_stalls(watched, on_ports);
+    if (watched.saw_program) {
+      result.startup = watch::rank_blockers(watched.startup, 0);
+      add_blockers(result, watched.stalls);
     }
     return result;
   } catch (const std::runtime_error&) {
@@ -76,7 +113,7 @@ ExitStatus report_failure_to_start(const RunOptions& options, Result result,
   result.verdict = word_verdict(result, judge(result));
   return save({{options.out, to_json(result)},
                {options.html, run_report(result).to_html()},
-               {options.cpu_profile, to_cpu_profile({})}},
+               {options.cpu_profile, watch::to_cpu_profile({})}},
               ExitStatus::unusable);
 }
 
@@ -90,23 +127,23 @@ ExitStatus measure_and_report(const RunOptions& options) {
     throw std::runtime_error{"--cpuprofile needs to start the server: add -- node server.js"};
 
   defer_interrupts();
-  std::optional<NodeWatch> watch;
+  watch::Watched watched;
   try {
-    if (!options.command.empty())
-      watch.emplace(stall_threshold(plan), !options.cpu_profile.empty());
-    result =
-        watch ? start_server_and_measure(options, plan, result, *watch) : measure(plan, result);
+    result = options.command.empty() ? measure(plan, result)
+                                     : start_server_and_measure(options, plan, result, watched);
   } catch (const std::runtime_error& error) {
     return report_failure_to_start(options, std::move(result), error);
   }
   result.verdict = word_verdict(result, judge(result));
   thin_samples(result);
-  if (watch && !watch->saw_node()) {
+  if (!options.command.empty() && !watched.saw_program) {
     result.verdict.notes.emplace_back(
         "Naming lines needs Node, and the command ran none that could be watched.");
-  } else if (watch && !watch->failure().empty()) {
-    result.verdict.notes.push_back("Some stalls may be unnamed, as the watcher failed: " +
-                                   watch->failure());
+  }
+  for (const watch::Gap& gap : watched.gaps) {
+    const bool is_news = gap.kind != watch::Gap::Kind::crashed || result.server_ending.empty();
+    if (watched.saw_program && is_news)
+      result.verdict.notes.push_back("Some stalls may be unnamed: " + describe(gap));
   }
 
   eprint("\n");
@@ -114,7 +151,7 @@ ExitStatus measure_and_report(const RunOptions& options) {
   return deliver(report, options.as_markdown,
                  {{options.out, to_json(result)},
                   {options.html, report.to_html()},
-                  {options.cpu_profile, watch ? to_cpu_profile(watch->stalls(false)) : ""}},
+                  {options.cpu_profile, watch::to_cpu_profile(watched.stalls)}},
                  exit_status_of(result.verdict.outcome));
 }
 

@@ -1,10 +1,12 @@
 #include "common/child_process.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <system_error>
 
 #include "common/supervisor.h"
@@ -76,6 +78,12 @@ bool ChildProcess::wait_for_output(std::string_view text) const {
     if (is_last_chance) return false;
     std::this_thread::sleep_for(2ms);
   }
+}
+
+std::string describe_ending(int shell_status) {
+  const char* signal = shell_status > 128 ? sigabbrev_np(shell_status - 128) : nullptr;
+  return signal ? fmt::format("was ended by SIG{}", signal)
+                : fmt::format("exited with status {}", shell_status);
 }
 
 std::optional<std::filesystem::path> find_on_path(std::string_view program) {

@@ -48,6 +48,9 @@ class ChildProcess {
   mutable std::jthread collector_;
 };
 
+// "exited with status 1" or "was ended by SIGKILL", for a status as a shell gives it.
+std::string describe_ending(int shell_status);
+
 std::optional<std::filesystem::path> find_on_path(std::string_view program);
 
 // This process's environment with `changes`, as NAME=value.

@@ -42,18 +42,24 @@ ForegroundProcess::ForegroundProcess(const std::vector<std::string>& command,
   _exit(127);
 }
 
-std::optional<int> ForegroundProcess::wait(Duration longest) {
+void ForegroundProcess::take_signal(Duration longest) {
   const timespec timeout{longest / 1s, (longest % 1s) / 1ns};
   siginfo_t signal{};
-  if (sigtimedwait(&signals_, &signal, &timeout) > 0 && signal.si_signo != SIGCHLD) {
-    const bool came_from_keyboard = signal.si_code == SI_KERNEL && signal.si_signo != SIGHUP;
-    if (!came_from_keyboard) {  // which reaches both processes by itself
-      std::this_thread::sleep_for(kTimeToReportLastStall);
-      kill(child_, signal.si_signo);
-    }
-  }
+  if (sigtimedwait(&signals_, &signal, &timeout) <= 0 || signal.si_signo == SIGCHLD) return;
+  if (signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2 && !asked_to_stop_at_)
+    asked_to_stop_at_ = Clock::now();
+  const bool came_from_keyboard = signal.si_code == SI_KERNEL && signal.si_signo != SIGHUP;
+  if (came_from_keyboard || child_ == 0) return;  // the keyboard reaches both processes by itself
+  std::this_thread::sleep_for(kTimeToReportLastStall);
+  kill(child_, signal.si_signo);
+}
+
+int ForegroundProcess::wait() {
   int status = 0;
-  return waitpid(child_, &status, WNOHANG) == child_ ? std::optional{status} : std::nullopt;
+  while (waitpid(child_, &status, WNOHANG) != child_) take_signal(1h);
+  child_ = 0;
+  take_signal(0s);  // which may have ended it, by the keyboard
+  return status;
 }
 
 int pass_on(int wait_status) {

@@ -1,7 +1,6 @@
 add_subdirectory(results)
 add_subdirectory(verdict)
 add_subdirectory(report)
-add_subdirectory(watch)
 add_subdirectory(client)
 add_subdirectory(load)
 add_subdirectory(measure)

@@ -112,6 +112,18 @@ need_node_modules() {
   fi
 }
 
+# The packages that the watcher is tested on. One is a native addon, which compiles soonest
+# unoptimised, and needs Node's headers.
+need_watched_packages() {
+  local prefix=tests/watch/packages
+  [[ ! $prefix/node_modules/.package-lock.json -nt $prefix/package-lock.json ]] || return 0
+  need make=make
+  npm ci --prefix "$prefix" --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+  CFLAGS=-O0 CXXFLAGS=-O0 JOBS=max npm_config_nodedir=$(node -p 'path.resolve(process.execPath, "../..")') \
+    npm run build-release --prefix "$prefix/node_modules/better-sqlite3" >/dev/null 2>&1 ||
+    echo "better-sqlite3 did not compile, so its test is left out." >&2
+}
+
 need_for_testing() {
   need_for_building
   need libgtest-dev libgmock-dev curl=curl python3=python3 ab=apache2-utils openssl=openssl pgrep=procps \
@@ -120,4 +132,5 @@ need_for_testing() {
   need_unpacked nginx usr/sbin/nginx
   need_unpacked 'promtool|prometheus' usr/bin/promtool
   need_node_modules
+  need_watched_packages
 }

@@ -1,6 +1,10 @@
 looplab_layer(watch
-              SOURCES cpu_profile.cpp node_watch.cpp ranking.cpp
-              USES verdict)
+              SOURCES agents/node/advice.cpp agents/node/files.cpp agents/node/install.cpp
+                      agents/node/javascript.cpp agents/node/kinds.cpp agents/node/script.cpp
+                      agents/node/sources.cpp attribution.cpp census.cpp
+                      cpu_profile.cpp ranking.cpp receiver.cpp records.cpp source_map.cpp
+                      source_text.cpp watched_process.cpp watcher.cpp
+              USES threads
+              LIBRARIES Boost::url OpenSSL::Crypto)
 
-file(GLOB preload_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/preload/*.cjs)
-looplab_embed(looplab_watch preload ${preload_files})
+looplab_embed(looplab_watch node_agent agents/node/agent.cjs)

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
-// What was seen from inside a Node process. It holds names and places, and never source text.
+#include "watch/threads/activity.h"
 
-namespace looplab::loadtests {
+// What watching a program from inside found.
+
+namespace looplab::watch {
 
 // A stretch in which nothing was answered.
 struct Stall {
@@ -18,26 +20,42 @@ struct Stall {
 // A call, or the rest of a function, that kept the loop from turning.
 struct Blocker {
   std::string function;
-  std::string file;  // relative to where looplab ran
-  std::uint64_t line = 0;
+  std::string file;        // relative to where looplab ran
+  std::uint64_t line = 0;  // 0 if it is not known
   std::uint64_t function_line = 0;
-  std::string call;     // such as pbkdf2Sync
-  std::string library;  // that `call` belongs to, such as node:crypto
-  std::string kind;     // as watch/agents/node/kinds.cjs names them
+  std::string call;              // such as pbkdf2Sync
+  std::string library;           // that `call` belongs to, such as node:crypto
+  std::string kind;              // as the runtime's table of advice has them
+  bool file_is_missing = false;  // a source map names it, but it is not on this machine
+  bool needs_source_map = false;
   double blocked_ms = 0;
   std::uint64_t stalls = 0;
   std::vector<Stall> spans;  // where it was the main blocker, with close stalls joined
+  std::string source;        // of its line. It may hold secrets, and is never saved
 };
 
 struct Blocking {
   bool has_stalls() const { return stalls > 0; }
 
-  std::optional<std::vector<Blocker>> blockers;  // worst first; nothing unless Node was watched
+  std::optional<std::vector<Blocker>> blockers;  // worst first; nothing unless it was watched
   std::uint64_t stalls = 0;
   std::uint64_t processes = 0;  // that stalled
   double blocked_ms = 0;
+  double waiting_for_cpu_ms = 0;  // the part of that in stalls that no line is to blame for
   double longest_stall_ms = 0;
   double watched_ms = 0;
+  std::optional<threads::Cause> stall_cause;  // of most of the time
 };
 
-}  // namespace looplab::loadtests
+// Why a quiet record would prove nothing.
+struct Gap {
+  enum class Kind { not_installed, unwatched, lost_records, agent_stopped, crashed };
+
+  Kind kind;
+  std::string detail;  // a program's name, or the cause
+  std::uint64_t process = 0;
+  int status = 0;  // of a crash
+  double at_ms = 0;
+};
+
+}  // namespace looplab::watch

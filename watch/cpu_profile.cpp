@@ -7,7 +7,7 @@
 
 #include "common/json.h"
 
-namespace looplab::loadtests {
+namespace looplab::watch {
 namespace {
 
 // One node for each distinct stack. A node's id is its place in the list, counted from 1.
@@ -31,8 +31,8 @@ class CallTree {
       texts.push_back(fmt::format(
           R"({{"id":{},"callFrame":{{"functionName":{},"scriptId":"0","url":{},"lineNumber":{},)"
           R"("columnNumber":0}},"children":[{}]}})",
-          texts.size() + 1, json_string(frame.function), json_string(frame.file),
-          static_cast<std::int64_t>(frame.line) - 1, fmt::join(children, ",")));
+          texts.size() + 1, json_string(frame.function), json_string(frame.file), frame.line - 1,
+          fmt::join(children, ",")));
     }
     return fmt::format("[{}]", fmt::join(texts, ",\n"));
   }
@@ -44,7 +44,7 @@ class CallTree {
   };
 
   std::vector<Node> nodes_{Node{{"(root)"}}};
-  std::map<std::tuple<std::size_t, std::string, std::string, std::uint64_t>, std::size_t> ids_;
+  std::map<std::tuple<std::size_t, std::string, std::string, int>, std::size_t> ids_;
 };
 
 }  // namespace
@@ -64,12 +64,11 @@ std::string to_cpu_profile(const std::vector<LoopStall>& stalls) {
     end_us += length_us;
   };
   for (const LoopStall& stall : stalls) {
-    std::vector<std::size_t> nodes;
-    for (const StackFrame& frame : stall.frames)
-      nodes.push_back(
-          tree.node_for(frame, frame.caller ? nodes.at(*frame.caller) : CallTree::kRoot));
-    for (const auto& [frame, ms] : stall.samples)
-      add_sample(nodes.at(static_cast<std::size_t>(frame)), std::lround(1000 * ms));
+    for (const auto& [frames, ms] : stall.samples) {
+      std::size_t node = CallTree::kRoot;
+      for (const StackFrame& frame : frames) node = tree.node_for(frame, node);
+      add_sample(node, std::lround(1000 * ms));
+    }
     add_sample(idle, kBetweenStallsUs);
   }
   return fmt::format(
@@ -78,4 +77,4 @@ std::string to_cpu_profile(const std::vector<LoopStall>& stalls) {
          '\n';
 }
 
-}  // namespace looplab::loadtests
+}  // namespace looplab::watch

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "watch/node_watch.h"
+#include "watch/attribution.h"
 
-namespace looplab::loadtests {
+namespace looplab::watch {
 
 // The stalls' samples, end to end, as a .cpuprofile file for Chrome's DevTools or speedscope.
 std::string to_cpu_profile(const std::vector<LoopStall>& stalls);
 
-}  // namespace looplab::loadtests
+}  // namespace looplab::watch

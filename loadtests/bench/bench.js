@@ -14,7 +14,7 @@ const {values: flags, positionals} = parseArgs({
   allowPositionals: true,
   options: {rounds: {type: 'string', default: '5'}, only: {type: 'string'}},
 });
-const SLOW = ['blameRates', 'watchMemory'];
+const SLOW = ['blameRates', 'watchThroughput', 'watchMemory'];
 const chosen =
   flags.only?.split(',') ?? Object.keys(MEASURES).filter((name) => !SLOW.includes(name));
 if (!(Number(flags.rounds) >= 1) || !chosen.every((name) => name in MEASURES)) {
@@ -36,6 +36,14 @@ const peers = [...runtimes.keys()];
 
 /** @type {(over: string, under: string) => Target[3]} */
 const ratio = (over, under) => (figures) => figures[over] / figures[under];
+
+/** @type {(pick: (...values: number[]) => number, pattern: RegExp) => Target[3]} */
+const worst = (pick, pattern) => (figures) =>
+  pick(
+    ...Object.keys(figures)
+      .filter((name) => pattern.test(name))
+      .map((name) => figures[name]),
+  );
 
 /** @type {Target[]} */
 // prettier-ignore
@@ -74,8 +82,10 @@ const TARGETS = [
   ["The guide's first run, s", '<=', 40, (f) => f["the guide's first run, s"]],
   ['Runs of 40 that blamed an innocent route', '<=', 1, (f) => Math.max(f['runs of 40 that blamed one of two innocent routes'], f['runs of 40 that blamed the innocent route beside a culprit'])],
   ['Runs of 40 that named the route that blocks', '>=', 38, (f) => f['runs of 40 that named the culprit']],
-  ['Requests a second, watched / unwatched', '>=', 0.95, (f) => f['watched / unwatched, requests/s']],
-  ['Longest turn of the loop while watched, ms', '<=', 10, (f) => f['watched, longest turn ms']],
+  ['Requests a second, watched / unwatched, worst app and Node', '>=', 0.97, worst(Math.min, /watched \/ unwatched$/)],
+  ['Watching when idle, % of a core', '<=', 1, worst(Math.max, /watching when idle/)],
+  ['Memory added to a watched program, MB', '<=', 40, worst(Math.max, /watching .* MB added/)],
+  ['Longest turn with deep stacks while watched, ms', '<=', 25, worst(Math.max, /deep stacks, watched/)],
   ["A stall's length by the watcher against the probe, % off", '<=', 10, (f) => Math.abs(100 * f['stall by the watcher, ms'] / f['stall by the probe, ms'] - 100)],
   ['Watched process, memory in minute 10 / minute 3', '<=', 1.05, ratio('watched, MB in minute 10', 'watched, MB in minute 3')],
 ];

@@ -10,7 +10,7 @@ import {blameRates, guideTime} from './blame_measures.js';
 import {largeBodies, slowReaders, streamedBodies, uploads} from './body_measures.js';
 import {blockedNode, loadCost, rateAccuracy, saturatingLoad} from './load_measures.js';
 import {curlMs, looplabRun, median, output} from './tools.js';
-import {watchAccuracy, watchCost, watchMemory} from './watch_measures.js';
+import {watchAccuracy, watchCost, watchMemory, watchThroughput} from './watch_measures.js';
 import {SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers.js';
 
 /** @typedef {Record<string, number>} Figures */
@@ -249,6 +249,7 @@ export const MEASURES = {
   blockedNode,
   guideTime,
   blameRates,
+  watchThroughput,
   watchCost,
   watchAccuracy,
   watchMemory,

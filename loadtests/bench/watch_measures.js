@@ -1,14 +1,39 @@
 // What being watched costs a Node server, and whether its stalls are timed rightly.
 
+import {execFileSync} from 'node:child_process';
+import {existsSync, mkdirSync, readFileSync, writeFileSync} from 'node:fs';
+import {dirname, join, resolve} from 'node:path';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-import {LOOPLAB, freePort, withServer} from './servers.js';
+import {LOOPLAB, SCRATCH, Server, freePort, withServer} from './servers.js';
 import {looplabRun, median, output} from './tools.js';
 
-/** @type {import('./servers.js').Command} */
-const unwatched = (port) => ['node', 'loadtests/bench/watched_app.js', port];
-/** @type {import('./servers.js').Command} */
-const watched = (port) => [LOOPLAB, 'watch', '--', ...unwatched(port)];
+/** @typedef {import('./servers.js').Command} Command */
+
+const NODES = ['node', resolve('build/tools/nodejs/bin/node')].filter(
+  (node) => node === 'node' || existsSync(node),
+);
+const NEXT = resolve('build/tools/next');
+
+/** @param {string} node @returns {Command} */
+const express = (node) => (port) => [node, 'loadtests/bench/watched_app.js', port];
+/** @param {string} node @returns {Command} */
+const next = (node) => (port) => [
+  node,
+  `${NEXT}/node_modules/next/dist/bin/next`,
+  'start',
+  NEXT,
+  '-H',
+  '127.0.0.1',
+  '-p',
+  port,
+];
+/** @param {Command} command @returns {Command} */
+const watching = (command) => (port) => [LOOPLAB, 'watch', '--', ...command(port)];
+/** @param {Command} command @returns {Command} */
+const onOneCore = (command) => (port) => ['taskset', '-c', '0', ...command(port)];
+const unwatched = express('node');
+const watched = watching(unwatched);
 
 /** @param {string} url @returns {Promise<any>} */
 const stateOf = async (url) => (await fetch(`${url}/state`)).json();
@@ -18,37 +43,152 @@ async function askEvery10Ms(url, count) {
   for (let i = 0; i < count; i++) await Promise.all([(await fetch(url)).text(), sleep(10)]);
 }
 
-/** @param {string} url */
-const perSecond = async (url) =>
-  Number(
-    (await output('wrk', ['-t1', '-c16', '-d1s', `${url}/health`])).match(
-      /Requests\/sec: +(\S+)/,
-    )?.[1],
+/** With its child, if it is looplab. @param {Server} server */
+const processesOf = ({pid}) => [
+  pid,
+  ...(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []).map(Number),
+];
+
+/** @param {Server} server */
+const cpuMsOf = (server) =>
+  processesOf(server).reduce((sum, pid) => sum + 1000 * new Server(pid, 0).cpuSeconds(), 0);
+
+/** Of the program, and not of looplab. @param {Server} server */
+const megabytesOf = (server) =>
+  new Server(Number(processesOf(server).at(-1)), 0).memory('VmRSS') / 1e6;
+
+/** @template T @param {Command} command @param {(plain: Server, observed: Server) => Promise<T>} use */
+const sideBySide = (command, use) =>
+  withServer(onOneCore(command), (plain) =>
+    withServer(onOneCore(watching(command)), (observed) => use(plain, observed)),
   );
 
-export const watchCost = () =>
-  withServer(unwatched, (plain) =>
-    withServer(watched, async (observed) => {
-      /** @type {number[][]} */
-      const rates = [[], []];
-      for (let second = 0; second < 9; second++) {
-        for (const [side, {url}] of [plain, observed].entries())
-          rates[side].push(await perSecond(url));
-      }
-      const longestTurnsMs = [];
-      for (const {url} of [plain, observed]) {
-        await stateOf(url);
-        await askEvery10Ms(`${url}/health`, 400);
-        longestTurnsMs.push((await stateOf(url)).longestTurnMs);
-      }
-      const [, , ...warm] = rates[1].map((rate, second) => rate / rates[0][second]);
-      return {
-        'watched / unwatched, requests/s': median(warm),
-        'unwatched, longest turn ms': longestTurnsMs[0],
-        'watched, longest turn ms': longestTurnsMs[1],
-      };
-    }),
+/** The two take turns at one core, which looplab shares, and the one that is not loaded is stopped.
+ * @param {Server[]} servers @param {string} path */
+async function throughputRatio(servers, path) {
+  const [WARM_UP, SLICES] = [8, 20];
+  /** @param {Server} server @param {NodeJS.Signals} signal */
+  const tell = (server, signal) => processesOf(server).forEach((pid) => process.kill(pid, signal));
+  const ratios = [];
+  for (let slice = 0; slice < SLICES; slice++) {
+    const rates = [];
+    for (const side of slice % 2 ? [0, 1] : [1, 0]) {
+      tell(servers[1 - side], 'SIGSTOP');
+      const report = await output('taskset', [
+        '-c',
+        '1',
+        'wrk',
+        '-t1',
+        '-c16',
+        '-d1s',
+        servers[side].url + path,
+      ]);
+      await (await fetch(servers[side].url + path)).text(); // so that what wrk left has drained
+      tell(servers[1 - side], 'SIGCONT');
+      rates[side] = Number(report.match(/Requests\/sec: +(\S+)/)?.[1]);
+    }
+    ratios.push(rates[1] / rates[0]);
+  }
+  return median(ratios.slice(WARM_UP));
+}
+
+function buildNextApp() {
+  if (existsSync(`${NEXT}/.next/BUILD_ID`)) return;
+  const files = {
+    'package.json': '{}',
+    'next.config.js': 'module.exports = {experimental: {serverSourceMaps: true}};',
+    'app/layout.js': 'export default ({children}) => <html><body>{children}</body></html>;',
+    'app/page.js': `export const dynamic = 'force-dynamic';
+      export default () => <ul>{Array.from({length: 50}, (_, i) => <li key={i}>row {i}</li>)}</ul>;`,
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(NEXT, name)), {recursive: true});
+    writeFileSync(join(NEXT, name), text);
+  }
+  const options = {cwd: NEXT, env: {...process.env, NEXT_TELEMETRY_DISABLED: '1'}};
+  execFileSync(
+    'npm',
+    ['install', '--prefer-offline', 'next@15', 'react@19', 'react-dom@19'],
+    options,
   );
+  execFileSync('npx', ['next', 'build'], options);
+}
+
+/** @param {(node: string) => Promise<Record<string, number>>} measure */
+async function onEachNode(measure) {
+  /** @type {Record<string, number>} */
+  const figures = {};
+  for (const node of NODES) {
+    const [major] = (await output(node, ['--version'])).slice(1).split('.');
+    for (const [name, value] of Object.entries(await measure(node)))
+      figures[`Node ${major}, ${name}`] = value;
+  }
+  return figures;
+}
+
+export function watchThroughput() {
+  buildNextApp();
+  return onEachNode(async (node) => ({
+    ...(await sideBySide(express(node), async (...servers) => ({
+      'a trivial route, watched / unwatched': await throughputRatio(servers, '/health'),
+      'transpileModule, watched / unwatched': await throughputRatio(servers, '/transpile'),
+    }))),
+    'a Next.js page, watched / unwatched': await sideBySide(next(node), (...servers) =>
+      throughputRatio(servers, '/'),
+    ),
+  }));
+}
+
+/** A bundle of 20 MB with a map of 40, that stalls every second. @param {string} node @returns {Command} */
+function largeBundle(node) {
+  const filler = Array.from(
+    {length: 280_000},
+    (_, i) => `function f${i}(a) {\n  if (a > ${i}) {\n    return 'a' + a;\n  }\n  return 0;\n}`,
+  );
+  const code = `${filler.join('\n')}
+    setInterval(function hot() { for (const end = Date.now() + 200; Date.now() < end; ); }, 1000);
+    require('net').createServer().listen(Number(process.argv[2]), '127.0.0.1');`;
+  const mappings = 'AAAA' + ';AACA,EAAE,EAAF'.repeat(6 * filler.length + 1);
+  const file = join(SCRATCH, 'bundle.cjs');
+  writeFileSync(file, `${code}\n//# sourceMappingURL=bundle.cjs.map`);
+  writeFileSync(
+    `${file}.map`,
+    JSON.stringify({version: 3, sources: ['a.ts'], sourcesContent: [code], mappings}),
+  );
+  return (port) => [node, file, port];
+}
+
+export const watchCost = () =>
+  onEachNode(async (node) => ({
+    ...(await sideBySide(express(node), async (plain, observed) => {
+      await sleep(20_000); // V8 tidies its heap for a while after start-up
+      const [before, began] = [cpuMsOf(observed) - cpuMsOf(plain), performance.now()];
+      await sleep(10_000);
+      const idle =
+        (100 * (cpuMsOf(observed) - cpuMsOf(plain) - before)) / (performance.now() - began);
+      const added = megabytesOf(observed) - megabytesOf(plain);
+      const longestMs = [];
+      for (const {url} of [plain, observed]) {
+        await askEvery10Ms(`${url}/deep`, 20);
+        await fetch(`${url}/time-turns`);
+        await askEvery10Ms(`${url}/deep`, 400);
+        longestMs.push((await stateOf(url)).longestTurnMs);
+      }
+      return {
+        'watching when idle, % of a core': idle,
+        'watching an Express app, MB added': added,
+        'longest turn with deep stacks, unwatched, ms': longestMs[0],
+        'longest turn with deep stacks, watched, ms': longestMs[1],
+      };
+    })),
+    'watching a large bundle, MB added': await sideBySide(
+      largeBundle(node),
+      async (plain, observed) => {
+        await sleep(6000);
+        return megabytesOf(observed) - megabytesOf(plain);
+      },
+    ),
+  }));
 
 export async function watchAccuracy() {
   const port = await freePort();

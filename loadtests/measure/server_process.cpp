@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include "common/interrupt.h"
 #include "common/text.h"
 #include "loadtests/load/secrets.h"
@@ -65,10 +63,7 @@ std::optional<std::string> ServerProcess::how_it_ended(Duration wait) const {
     std::this_thread::sleep_for(10ms);
   }
   const std::optional<int> status = process_->exit_status();
-  if (!status) return std::nullopt;
-  const char* signal = *status > 128 ? sigabbrev_np(*status - 128) : nullptr;
-  return signal ? fmt::format("was ended by SIG{}", signal)
-                : fmt::format("exited with status {}", *status);
+  return status ? std::optional{describe_ending(*status)} : std::nullopt;
 }
 
 std::string ServerProcess::last_output() const {

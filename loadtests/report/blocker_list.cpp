@@ -2,15 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "common/text.h"
-#include "watch/agents/node/advice.h"
 #include "loadtests/report/blocker_words.h"
 #include "loadtests/report/table.h"
 #include "loadtests/verdict/harm.h"
+#include "watch/agents/node/advice.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -21,34 +19,32 @@ constexpr std::size_t kLongestSourceLine = 110;
 struct Item {
   const Blocker& blocker;
   std::string share;
-  std::string_view advice;  // once for each kind
+  std::string advice;  // each piece only once
 };
 
 std::vector<Item> items_of(const BlockerList& list) {
   std::vector<Item> items;
-  std::set<std::string> advised;
+  std::set<std::string_view> advised;
   for (const Blocker& blocker : *list.blocking.blockers) {
     const bool is_minor_in_startup =
         !list.gives_advice && blocker.blocked_ms < list.blocking.blocked_ms / 4;
     if (items.size() == kMostShown || is_minor_in_startup) break;
     const bool matters = items.empty() || blocker.blocked_ms > list.blocking.blocked_ms / 20;
-    const bool needs_advice = list.gives_advice && matters && advised.insert(blocker.kind).second;
-    items.push_back({blocker,
-                     fmt::format("{:.0f}%", 100 * blocker.blocked_ms / list.blocking.blocked_ms),
-                     needs_advice ? advice_for_kind(blocker.kind) : ""});
+    Item& item = items.emplace_back(
+        Item{blocker, fmt::format("{:.0f}%", 100 * blocker.blocked_ms / list.blocking.blocked_ms)});
+    for (const std::string_view advice :
+         {watch::node::advice_for_kind(blocker.kind), blocker.needs_source_map && blocker.line == 0
+                                                          ? watch::node::how_to_get_a_map(blocker)
+                                                          : ""}) {
+      if (list.gives_advice && matters && !advice.empty() && advised.insert(advice).second)
+        item.advice.append(item.advice.empty() ? "" : " ").append(advice);
+    }
   }
   return items;
 }
 
 std::string source_line_of(const Blocker& blocker) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(blocker.file, ignored)) return "";
-  std::ifstream file{blocker.file};
-  std::string line;
-  for (std::uint64_t number = 0; number < blocker.line; ++number) {
-    if (!std::getline(file, line)) return "";
-  }
-  const std::string_view text = trimmed(without_byte_order_mark(line));
+  const std::string_view text = blocker.source;
   if (text.size() <= kLongestSourceLine) return printable(text);
   std::size_t end = kLongestSourceLine;
   while ((text[end] & 0xC0) == 0x80 && end > 0) --end;  // not within a character

@@ -13,7 +13,13 @@ std::string format_span(double ms) {
 }  // namespace
 
 std::string place_of(const Blocker& blocker) {
-  return blocker.file.empty() ? "" : fmt::format("{}:{}", blocker.file, blocker.line);
+  if (blocker.file.empty()) return "";
+  std::string place = blocker.file;
+  if (blocker.line > 0) place += fmt::format(":{}", blocker.line);
+  if (blocker.file_is_missing) place += " (no such file here)";
+  if (blocker.line == 0 && blocker.function_line > 0)
+    place += fmt::format(", in the function at line {}", blocker.function_line);
+  return place;
 }
 
 std::string call_of(const Blocker& blocker) {
@@ -33,11 +39,19 @@ std::string describe_blocker(const Blocker& blocker) {
 
 std::string describe_extent(const Blocking& blocking) {
   const bool is_one_loop = blocking.processes <= 1;
+  const double starved_ms = blocking.waiting_for_cpu_ms;
+  const std::string starved =
+      starved_ms == 0
+          ? ""
+          : fmt::format(
+                ". {} the process was stopped or waiting for a CPU, and no line is to blame",
+                starved_ms < blocking.blocked_ms ? "For " + format_span(starved_ms) + " of that"
+                                                 : "All that time");
   return fmt::format(
-      "for {}{}, in {}{}", format_span(blocking.blocked_ms),
+      "for {}{}, in {}{}{}", format_span(blocking.blocked_ms),
       is_one_loop && blocking.watched_ms > 0 ? " of " + format_span(blocking.watched_ms) : "",
       counted(blocking.stalls, "stall"),
-      is_one_loop ? "" : fmt::format(" of {} processes", blocking.processes));
+      is_one_loop ? "" : fmt::format(" of {} processes", blocking.processes), starved);
 }
 
 }  // namespace looplab::loadtests

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/blocking.h"
+#include "loadtests/results/result.h"
 
 namespace looplab::loadtests {
 

@@ -250,26 +250,6 @@ Verdict word_verdict(const Result& result, const Judgement& judgement) {
   return verdict;
 }
 
-Verdict word_watch_verdict(const Result& result, std::pair<Outcome, WatchFinding> judgement,
-                           double limit_ms) {
-  const auto [outcome, finding] = judgement;
-  const Blocking& blocking = result.blocking;
-  const std::string longest = "the longest stall was " + format_ms(blocking.longest_stall_ms);
-  const std::string watched = fmt::format("in {:.1f} s of watching", blocking.watched_ms / 1000);
-  // By WatchFinding.
-  const std::string reasons[] = {
-      "no Node process was watched. The command has to run Node 20 or later, as this user, "
-      "without --permission, and pass NODE_OPTIONS on to it.",
-      fmt::format("{}, over the budget of {:g} ms.", longest, limit_ms),
-      result.stopped_early + '.',
-      "the program ended during its start-up, before it listened or waited.",
-      fmt::format("no stall after start-up was over {:g} ms, {}.", limit_ms, watched),
-      blocking.has_stalls() ? longest + '.'
-                            : fmt::format("no stall reached {:g} ms, {}.", limit_ms, watched),
-  };
-  return {outcome, headline_for(outcome, reasons[static_cast<int>(finding)])};
-}
-
 std::string headline_for(Outcome outcome, std::string_view reason) {
   if (outcome == Outcome::measured) return capitalised(reason);
   const char* word = outcome == Outcome::pass   ? "PASS"

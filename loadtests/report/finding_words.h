@@ -8,9 +8,6 @@ namespace looplab::loadtests {
 
 Verdict word_verdict(const Result& result, const Judgement& judgement);
 
-Verdict word_watch_verdict(const Result& result, std::pair<Outcome, WatchFinding> judgement,
-                           double limit_ms);
-
 // The headline that begins with the outcome's word.
 std::string headline_for(Outcome outcome, std::string_view reason);
 

@@ -9,14 +9,18 @@
 #include <vector>
 
 #include "common/clock.h"
-#include "watch/blocking.h"
 #include "loadtests/results/failure.h"
 #include "loadtests/results/latency_counts.h"
+#include "watch/blocking.h"
 #include "watch/threads/activity.h"
 
 // What a measurement found. docs/result-file.md describes the saved form.
 
 namespace looplab::loadtests {
+
+using watch::Blocker;
+using watch::Blocking;
+using watch::Stall;
 
 inline constexpr char kIdleRun[] = "idle";
 inline constexpr char kMixRun[] = "mix";

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 #include <boost/json/value.hpp>
 
-#include "loadtests/results/blocking_fields.h"
+#include "loadtests/results/json_fields.h"
 #include "loadtests/results/samples.h"
 
 // The templates find these by their argument's namespace.
@@ -23,6 +23,42 @@ void fields(auto& io, Is<LoopSamples> auto& loop) {
 }
 
 }  // namespace looplab::threads
+
+namespace looplab::watch {
+
+using loadtests::Is;
+
+void saved_as_pair(const Stall& stall);
+
+void fields(auto& io, Is<Blocker> auto& blocker) {
+  io.required("function", blocker.function);
+  io.required("file", blocker.file);
+  io.required("line", blocker.line);
+  io.optional("call", blocker.call);
+  io.sparse("library", blocker.library);
+  io.sparse("kind", blocker.kind);
+  io.sparse("function_line", blocker.function_line);
+  io.sparse("file_is_missing", blocker.file_is_missing);
+  io.sparse("needs_source_map", blocker.needs_source_map);
+  io.required("blocked_ms", blocker.blocked_ms);
+  io.optional("stalls", blocker.stalls);
+  io.sparse("spans", blocker.spans);
+}
+
+bool is_blank(const Blocking& blocking) { return !blocking.blockers; }
+
+void fields(auto& io, Is<Blocking> auto& blocking) {
+  io.sparse("blockers", blocking.blockers);
+  io.sparse("stalls", blocking.stalls);
+  io.sparse("stall_cause", blocking.stall_cause);
+  io.sparse("processes", blocking.processes);
+  io.sparse("blocked_ms", blocking.blocked_ms);
+  io.sparse("waiting_for_cpu_ms", blocking.waiting_for_cpu_ms);
+  io.sparse("longest_stall_ms", blocking.longest_stall_ms);
+  io.sparse("watched_ms", blocking.watched_ms);
+}
+
+}  // namespace looplab::watch
 
 namespace looplab::loadtests {
 

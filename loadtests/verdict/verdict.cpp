@@ -172,15 +172,17 @@ Judgement judge_demo(const Result& result) {
   return {Outcome::measured};
 }
 
-std::pair<Outcome, WatchFinding> judge_watch(const Result& result,
-                                             std::optional<double> max_stall_ms) {
-  if (!result.startup.blockers) return {Outcome::unproven, WatchFinding::not_watched};
+WatchJudgement judge_watch(const Result& result, const std::vector<watch::Gap>& gaps,
+                           std::optional<double> max_stall_ms) {
+  using enum WatchJudgement::Reason;
   if (max_stall_ms && result.blocking.longest_stall_ms > *max_stall_ms)
-    return {Outcome::fail, WatchFinding::over_budget};
-  if (!result.stopped_early.empty()) return {Outcome::unproven, WatchFinding::watcher_failed};
-  if (!result.blocking.blockers) return {Outcome::unproven, WatchFinding::only_started};
-  if (max_stall_ms) return {Outcome::pass, WatchFinding::within_budget};
-  return {Outcome::measured, WatchFinding::seen};
+    return {Outcome::fail, over_budget};
+  if (!gaps.empty()) return {Outcome::unproven, has_gap};
+  if (!result.startup.blockers) return {Outcome::unproven, not_watched};
+  if (max_stall_ms && !result.server_ending.empty()) return {Outcome::unproven, program_failed};
+  if (!result.blocking.blockers) return {Outcome::unproven, only_started};
+  if (max_stall_ms) return {Outcome::pass, within_budget};
+  return {Outcome::measured, seen};
 }
 
 }  // namespace looplab::loadtests

@@ -13,17 +13,24 @@ Judgement judge_demo(const Result& result);
 
 std::optional<Outage> find_outage(const Result& result);
 
-enum class WatchFinding {
-  not_watched,
-  over_budget,
-  watcher_failed,
-  only_started,
-  within_budget,
-  seen
+struct WatchJudgement {
+  enum class Reason {
+    over_budget,
+    has_gap,
+    not_watched,
+    program_failed,
+    only_started,
+    within_budget,
+    seen
+  };
+
+  Outcome outcome;
+  Reason reason;
 };
 
-// `result.startup` is set once Node was seen, and `result.blocking` once its start-up had ended.
-std::pair<Outcome, WatchFinding> judge_watch(const Result& result,
-                                             std::optional<double> max_stall_ms);
+// `result.startup` is set once Node was seen, `result.blocking` once its start-up had ended, and
+// `result.server_ending` if the program failed by itself.
+WatchJudgement judge_watch(const Result& result, const std::vector<watch::Gap>& gaps,
+                           std::optional<double> max_stall_ms);
 
 }  // namespace looplab::loadtests

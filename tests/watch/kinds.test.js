@@ -1,10 +1,23 @@
 // Every kind of blocker is named to the line, and goes once its advice is followed.
 
 import assert from 'node:assert/strict';
+import {existsSync} from 'node:fs';
+import {resolve} from 'node:path';
 import {test} from 'node:test';
 
 import {NODES} from '../support/program.js';
-import {BLOCKERS, EXPRESS, exercise, get, lineMarked, slowPipe, watch} from './watching.js';
+import {
+  BLOCKERS,
+  EXPRESS,
+  PACKAGES,
+  exercise,
+  get,
+  lineMarked,
+  project,
+  slowPipe,
+  watch,
+  watchScript,
+} from './watching.js';
 
 // prettier-ignore
 const EXPECTED = {
@@ -13,6 +26,8 @@ const EXPECTED = {
   parse: ['parseDocument', 'JSON.parse', 'JSON.parse'],
   stringify: ['writeDocument', 'JSON.stringify', 'JSON.stringify'],
   regex: ['checkName', 'RegExp', 'regex'],
+  text: ['scanText', 'RegExp', 'long text'],
+  intl: ['formatRows', 'Intl.DateTimeFormat', 'Intl'],
   zlib: ['compress', 'gzipSync', 'zlib'],
   file: ['readSettings', 'readFileSync', 'file'],
   child: ['runTool', 'execSync', 'child process'],
@@ -22,6 +37,7 @@ const EXPECTED = {
   timer: ['sweepCache', '', 'loop'],
   require: ['loadPlugin', 'require', 'require'],
   many: ['renderRow', '', 'many requests'],
+  library: ['readTable', 'parse', 'library'],
   // Last, so that collecting its garbage is not blamed on the next case.
   garbage: ['buildIndex', '', 'garbage collection'],
 };
@@ -68,6 +84,123 @@ test('each piece of advice removes its stall', async (t) => {
     blockers.filter(({kind}) => kind !== 'garbage collection'),
     [],
   );
+});
+
+// Each is a program of its own, which follows the advice if FIXED is set.
+const PROGRAMS = {
+  'garbage collection': `
+    const recent = FIXED ? new Int32Array(2e5) : Array(2e5);
+    async function work() {
+      for (let i = 0; i < 8e6; i++) {
+        recent[i % 2e5] = FIXED ? i : () => i;
+        if (FIXED && i % 2e5 === 0) await new Promise(setImmediate);
+      }
+    }`,
+  'heap limit': `
+    const kept = Array.from({length: 180}, () => Array.from({length: 1e4}, (_, id) => ({id}))); // 72 MB
+    function work(left = 3) {
+      for (let i = 0; i < 4; i++) globalThis.last = [kept, new Array(1e6)];
+      if (left > 0) setTimeout(work, 200, left - 1);
+    }`,
+  spawn: `
+    const children = require('child_process');
+    const helper = FIXED && children.spawn('sh', ['-c', 'while read line; do /bin/true; done']);
+    globalThis.kept = Buffer.alloc(400e6, 1);
+    function work() {
+      for (let i = 0; i < 40; i++) FIXED ? helper.stdin.write('\\n') : children.execFile('/bin/true');
+      if (FIXED) helper.stdin.end();
+    }`,
+  'stack trace': `
+    require('source-map-support').install();
+    const {fail} = require('./large.js');
+    if (FIXED) fail().stack;
+    function work() {
+      const error = fail();
+      return error.stack;
+    }`,
+};
+const LARGE = {
+  'large.js': 'exports.fail = () => new Error();\n//# sourceMappingURL=large.js.map',
+  'large.js.map': JSON.stringify({
+    version: 3,
+    sources: ['a.ts'],
+    names: [],
+    mappings: 'AAAA;' + 'AACA,EAAE;'.repeat(3e5),
+  }),
+};
+
+async function watchProgram(t, node, code, isFixed, heapMiB = 2000) {
+  const script = `const FIXED = ${isFixed};${code}\nsetTimeout(() => setTimeout(work, 300), 1);`;
+  const heap = `--max-old-space-size=${heapMiB}`;
+  const cwd = project(t, {'a.js': script, ...LARGE});
+  return {...(await watch(t, ['--', resolve(node), heap, 'a.js'], {cwd}).result()), script};
+}
+
+for (const [kind, code] of Object.entries(PROGRAMS)) {
+  test(`${kind} is named, and goes with its advice`, async (t) => {
+    const {blockers, stderr, script} = await watchProgram(
+      t,
+      process.execPath,
+      code,
+      false,
+      kind === 'heap limit' ? 100 : 2000,
+    );
+    assert.ok(
+      blockers.some((each) => each.kind === kind),
+      stderr,
+    );
+    if (kind === 'stack trace') {
+      assert.equal(blockers[0].library, 'source-map-support');
+      assert.match(script.split('\n')[blockers[0].line - 1], /return error.stack/);
+    }
+    assert.deepEqual((await watchProgram(t, process.execPath, code, true)).blockers, []);
+  });
+}
+
+for (const [library, node, open, isThere] of [
+  [
+    'better-sqlite3',
+    NODES[0],
+    "new (require('better-sqlite3'))(':memory:')",
+    existsSync(`${PACKAGES}/better-sqlite3/build/Release/better_sqlite3.node`),
+  ],
+  [
+    'node:sqlite',
+    NODES[1],
+    "new (require('node:sqlite').DatabaseSync)(':memory:')",
+    NODES.length > 1,
+  ],
+]) {
+  test(`a query of ${library} is named, and goes with an index`, {skip: !isThere}, async (t) => {
+    const code = `const database = ${open};
+      database.exec('create table t as with recursive n(id) as (select 1 union all select id + 1 from n limit 200000) select id from n');
+      if (FIXED) database.exec('create index i on t (id)');
+      const [quick, slow] = ['select 1 where ?', 'select * from t where id = ?'].map((sql) => database.prepare(sql));
+      function work() {
+        quick.all(1);
+        for (let i = 0; i < 40; i++) slow.all(i);
+      }`;
+    const [{line, call, kind, ...rest}] = (await watchProgram(t, node, code, false)).blockers;
+    assert.deepEqual([line, call, rest.library, kind], [7, 'all', library, 'sqlite']);
+    assert.deepEqual((await watchProgram(t, node, code, true)).blockers, []);
+  });
+}
+
+test('a call elsewhere on a crowded line, or in another function, is not taken for the work', async (t) => {
+  const {blockers} = await watchScript(
+    t,
+    `const unused = (x) => JSON.stringify(x), sum = () => { for (let i = 0, s = 0; i < 3e7; i++) s += Math.sqrt(i) % 7; };
+     const wait = require('child_process').execSync;
+     function viaAlias() {
+       const command = 'sleep 0.3';
+       wait(command);
+     }
+     function other() { execSync(); }
+     setTimeout(sum, 200);
+     setTimeout(viaAlias, 1200);`,
+  ).result();
+  assert.equal(blockers.find((each) => each.function === 'sum').kind, 'loop');
+  assert.ok([0, 5].includes(blockers.find((each) => each.function === 'viaAlias').line));
 });
 
 test("bcryptjs's async form, and a worker that returns a whole document, still block", async (t) => {

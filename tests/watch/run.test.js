@@ -7,7 +7,7 @@ import {pathToFileURL} from 'node:url';
 import {AWKWARD, freePort, measure} from '../loadtests/measuring.js';
 import {assertNoSidewaysScroll, openPage} from '../support/browser.js';
 import {LOOPLAB, looplab, scratchDirectory} from '../support/program.js';
-import {FASTIFY, lineMarked} from './watching.js';
+import {FASTIFY, SLEEP, lineMarked} from './watching.js';
 
 async function measureFastify(t, variable, paths, ...flags) {
   const port = await freePort();
@@ -89,6 +89,22 @@ test('a freeze is told with its line', async (t) => {
   ]);
   assert.equal(status, 1);
   assert.match(verdict.headline, /^FAIL: the server froze .*, in spin \(tests.*server.js:\d+/);
+});
+
+test("a bundler's stalls are not the server's", async (t) => {
+  const port = await freePort();
+  const bundler = `require('net').createServer().listen(0, '127.0.0.1'); ${SLEEP} setInterval(nap, 300, 200);`;
+  const script = `node -e "$0" & exec "$@" --port ${port}`;
+  const {runs} = await measure(t, [
+    `127.0.0.1:${port}/a?wait=20`,
+    '--',
+    'sh',
+    '-c',
+    script,
+    bundler,
+    ...AWKWARD,
+  ]);
+  assert.ok(runs.every(({blocked_ms = 0}) => blocked_ms < 400));
 });
 
 test('a server that is not Node is measured as usual, and it says once that lines need Node', async (t) => {

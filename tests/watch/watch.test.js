@@ -1,29 +1,21 @@
 import assert from 'node:assert/strict';
-import {readFileSync, readdirSync, writeFileSync} from 'node:fs';
+import {readFileSync, readdirSync} from 'node:fs';
 import {join, resolve} from 'node:path';
 import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-import {NODES, looplab, run, scratchDirectory, until} from '../support/program.js';
-import {FASTIFY, get, lineMarked, watch} from './watching.js';
-
-const SLEEP =
-  'function nap(ms) {\n  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);\n}\n';
-const afterStartup = (code) => `${SLEEP}setTimeout(() => {\n${code}\n}, 200);`;
-
-function project(t, files) {
-  const cwd = scratchDirectory(t);
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-  return cwd;
-}
-
-const watchScript = (t, code, flags = [], options = {}) =>
-  watch(t, [...flags, '--', process.execPath, 'a.js'], {
-    cwd: project(t, {'a.js': code}),
-    ...options,
-  });
-
-const placesOf = (blockers) => blockers.map((each) => `${each.function} ${each.file}:${each.line}`);
+import {NODES, run, scratchDirectory, until} from '../support/program.js';
+import {
+  FASTIFY,
+  SLEEP,
+  afterStartup,
+  get,
+  lineMarked,
+  placesOf,
+  project,
+  watch,
+  watchScript,
+} from './watching.js';
 
 test("input, output, exit status and NODE_OPTIONS are the program's own, and nothing is left", async (t) => {
   const TMPDIR = join(project(t, {}), 'a "b"');
@@ -50,27 +42,6 @@ test('a signal reaches the program, and one that ends it ends looplab', async (t
   const {stdout, stderr, signal} = await running.stop();
   assert.deepEqual([stdout, signal], ['up\nbye\n', 'SIGTERM']);
   assert.doesNotMatch(stderr, /debugger/);
-});
-
-test('the gate counts the last stall, leaves out start-up, and passes only on evidence', async (t) => {
-  for (const [code, outcome, status] of [
-    [afterStartup('nap(400); process.exit(3);'), 'fail', 1],
-    ['nap(400);' + afterStartup(''), 'pass', 0],
-    [afterStartup('process.exit(3);'), 'pass', 3],
-    [
-      SLEEP +
-        'setTimeout(nap, 900, 400); setTimeout(() => require("net").createServer().listen(0, "127.0.0.1").unref(), 1500);',
-      'fail',
-      1,
-    ],
-    [SLEEP + 'nap(400);', 'unproven', 2],
-  ]) {
-    const result = await watchScript(t, code, ['--max-stall', '200ms']).result();
-    assert.deepEqual([result.verdict.outcome, result.status], [outcome, status], result.stderr);
-  }
-  const {status, stderr} = await looplab(['watch', '--max-stall', '1s', '--', 'true']);
-  assert.equal(status, 2);
-  assert.match(stderr, /no Node process was watched/);
 });
 
 test('repeats are counted, not printed, and the samples are saved on request', async (t) => {
@@ -101,7 +72,7 @@ for (const [what, code] of Object.entries({
   });
 }
 
-test('a suspended process and a busy but responsive one blame nobody', async (t) => {
+test('a busy but responsive process has no stall, and a suspended one blames no line', async (t) => {
   const running = watchScript(
     t,
     `require('net').createServer().listen(0, '127.0.0.1', () => setTimeout(console.log, 100, process.pid));
@@ -112,7 +83,44 @@ test('a suspended process and a busy but responsive one blame nobody', async (t)
   await sleep(1200);
   process.kill(pid, 'SIGCONT');
   await sleep(300);
-  assert.deepEqual((await running.stop()).blockers, []);
+  const {blockers, stall_cause, longest_stall_ms, stderr} = await running.stop();
+  assert.deepEqual([blockers, stall_cause], [[], 'waiting_for_cpu']);
+  assert.ok(longest_stall_ms >= 1190);
+  assert.match(stderr, /stopped or\swaiting\sfor\sa\sCPU/);
+});
+
+test("a stall's length is the whole time that the loop did not turn, in fork() too", async (t) => {
+  const {stdout, longest_stall_ms, blockers} = await watchScript(
+    t,
+    `globalThis.kept = Buffer.alloc(400e6, 1);
+     setTimeout(function startAll() {
+       const began = performance.now();
+       while (performance.now() - began < 300) require('child_process').execFile('/bin/true');
+       console.log(performance.now() - began);
+     }, 900);`,
+  ).result();
+  assert.ok(longest_stall_ms >= Number(stdout), `${longest_stall_ms} for ${stdout}`);
+  assert.equal(blockers[0].kind, 'spawn');
+});
+
+test("a debugger's pause is told as that", async (t) => {
+  const {blockers} = await watchScript(
+    t,
+    `const {Worker, isMainThread, parentPort} = require('worker_threads');
+     if (isMainThread) {
+       const worker = new Worker(__filename).once('message', () => setTimeout(function held() {
+         debugger;
+         worker.terminate();
+       }, 200));
+     } else {
+       const session = new (require('inspector').Session)();
+       session.connectToMainThread();
+       session.on('Debugger.paused', () => setTimeout(() => session.post('Debugger.resume'), 500));
+       session.post('Debugger.enable', () => parentPort.postMessage(''));
+       setInterval(() => {}, 1000);
+     }`,
+  ).result();
+  assert.equal(blockers.find((each) => each.function === 'held').kind, 'debugger');
 });
 
 for (const node of NODES) {
@@ -146,39 +154,3 @@ for (const node of NODES) {
     assert.equal((await watch(t, ['--', ...confined]).result()).stdout, '42\n');
   });
 }
-
-test('a daemon can still start Node once looplab has gone', async (t) => {
-  const cwd = project(t, {});
-  const daemon = `(until [ -e go ]; do sleep 0.05; done; ${process.execPath} -p 42 > out) > /dev/null 2>&1 &`;
-  await watch(t, ['--', 'sh', '-c', `: > out; ${daemon}`], {cwd, env: {TMPDIR: cwd}}).result();
-  writeFileSync(join(cwd, 'go'), '');
-  assert.equal(await until(() => readFileSync(join(cwd, 'out'), 'utf8')), '42\n');
-});
-
-test('TypeScript is named through its source map, in a file or inline', async (t) => {
-  const source = `interface Gone {
-  from: 'the output';
-}
-declare const require: any;
-function hash(rounds: number): void {
-  require('crypto').pbkdf2Sync('a', 'b', rounds, 32, 'sha256');
-}
-function parse(text: string): void {
-
-  JSON.parse(text);
-}
-setTimeout(parse, 200, JSON.stringify(Array(2e6).fill({a: 0.5})));
-setTimeout(hash, 300, 2e6);`;
-  for (const flag of ['--sourceMap', '--inlineSourceMap']) {
-    const cwd = project(t, {'a.ts': source});
-    const compiled = await run(
-      resolve('node_modules/.bin/tsc'),
-      [flag, '--outDir', 'dist', 'a.ts'],
-      {cwd},
-    );
-    assert.equal(compiled.status, 0, compiled.stdout);
-    const {blockers} = await watch(t, ['--', process.execPath, 'dist/a.js'], {cwd}).result();
-    const inFiles = blockers.filter(({file}) => file); // collecting so much garbage may stall too
-    assert.deepEqual(placesOf(inFiles).sort(), ['hash a.ts:6', 'parse a.ts:10']);
-  }
-});

@@ -1,5 +1,5 @@
-import {readFileSync} from 'node:fs';
-import {join} from 'node:path';
+import {mkdirSync, readFileSync, symlinkSync, writeFileSync} from 'node:fs';
+import {dirname, join, resolve} from 'node:path';
 
 import {LOOPLAB, scratchDirectory, start, until} from '../support/program.js';
 
@@ -31,6 +31,32 @@ export function watch(t, args, {env, ...options} = {}) {
   running.stop = () => (running.child.kill('SIGTERM'), running.result());
   return running;
 }
+
+export const SLEEP =
+  'function nap(ms) {\n  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);\n}\n';
+export const afterStartup = (code) => `${SLEEP}setTimeout(() => {\n${code}\n}, 200);`;
+
+export const PACKAGES = resolve('tests/watch/packages/node_modules');
+
+/** A directory with these files, in which the test packages can be loaded. */
+export function project(t, files) {
+  const cwd = scratchDirectory(t);
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(cwd, name)), {recursive: true});
+    writeFileSync(join(cwd, name), text);
+  }
+  symlinkSync(PACKAGES, join(cwd, 'node_modules'));
+  return cwd;
+}
+
+export const watchScript = (t, code, flags = [], options = {}) =>
+  watch(t, [...flags, '--', process.execPath, 'a.js'], {
+    cwd: project(t, {'a.js': code}),
+    ...options,
+  });
+
+export const placesOf = (blockers) =>
+  blockers.map((each) => `${each.function} ${each.file}:${each.line}`);
 
 export const get = async (url) => (await fetch(url)).text();
 

@@ -42,6 +42,11 @@ std::string read_proc_file(const fs::path& path) {
   return text;
 }
 
+bool is_running(pid_t process) {
+  const std::string status = read_proc_file(directory_of(process) / "status");
+  return !status.empty() && status.find("\nState:\tZ") == std::string::npos;
+}
+
 std::string name_of(pid_t process) {
   std::error_code unreadable;
   return fs::read_symlink(directory_of(process) / "exe", unreadable).filename();

@@ -18,6 +18,7 @@ using Pids = std::set<pid_t>;
 std::filesystem::path directory_of(pid_t process);
 std::string read_proc_file(const std::filesystem::path& path);
 
+bool is_running(pid_t process);      // and not a zombie
 std::string name_of(pid_t process);  // such as "node"
 std::vector<pid_t> threads_of(pid_t process);
 Pids with_descendants(Pids processes);

@@ -8,6 +8,8 @@ const {promisify} = require('node:util');
 const {Worker} = require('node:worker_threads');
 const zlib = require('node:zlib');
 
+const Papa = require('../packages/node_modules/papaparse');
+
 const ROWS = Array.from({length: 400_000}, (_, id) => ({
   id,
   name: `row ${id}`,
@@ -16,6 +18,10 @@ const ROWS = Array.from({length: 400_000}, (_, id) => ({
 const DOCUMENT = JSON.stringify(ROWS);
 const BYTES = Buffer.from(DOCUMENT.slice(0, 12e6));
 const HASH = '$2b$12$' + 'a'.repeat(53);
+const TOKYO = {timeZone: 'Asia/Tokyo'};
+const FORMAT = new Intl.DateTimeFormat('en', TOKYO);
+const CSV_ROW = '1,"row one",0.25,true\n';
+const CSV = CSV_ROW.repeat(250_000);
 const SLOW_PIPE = process.env.SLOW_PIPE; // as slow to read as a network disk
 
 const inWorker = (code, workerData) =>
@@ -48,6 +54,19 @@ function writeDocument() {
 function checkName() {
   const name = 'a'.repeat(24) + '!';
   return /^(a+)+$/.test(name); // regex
+}
+
+function scanText(text = 'some words '.repeat(3e6)) {
+  for (let i = 0; i < 4; i++) /[a-z][0-9][xyz]/.test(text); // text
+}
+
+function formatRows() {
+  for (let i = 0; i < 3000; i++) new Intl.DateTimeFormat('en', TOKYO).format(i); // intl
+}
+
+function readTable(csv = CSV) {
+  const options = {dynamicTyping: true};
+  return Papa.parse(csv, options).data.length; // library
 }
 
 function compress() {
@@ -121,6 +140,9 @@ exports.blocking = {
   parse: parseDocument,
   stringify: writeDocument,
   regex: checkName,
+  text: () => scanText(),
+  intl: formatRows,
+  library: () => readTable(),
   zlib: compress,
   file: readSettings,
   child: runTool,
@@ -145,6 +167,9 @@ exports.advised = {
   stringify: () =>
     inSlices(800, (i) => JSON.stringify(ROWS.slice((i % 400) * 1000, (i % 400) * 1000 + 1000))),
   regex: () => /^a+$/.test('a'.repeat(25) + '!'),
+  text: () => scanText('some words '.repeat(1000)),
+  intl: () => Array.from({length: 3000}, (_, i) => FORMAT.format(i)).length,
+  library: () => inSlices(250, () => readTable(CSV_ROW.repeat(1000))),
   zlib: async () => (await promisify(zlib.gzip)(BYTES, {level: 9})).length,
   file: async () => (await fs.promises.readFile(SLOW_PIPE)).length,
   child: () => promisify(exec)('sleep 0.3'),
@@ -152,7 +177,10 @@ exports.advised = {
   microtasks: () => inSlices(2e4, () => addUp(1000)),
   many: () => (queue = queue.then(() => nextTurn()).then(renderRow)),
   require: loadPlugin, // with LOAD_EARLY
-  garbage: () => new Int32Array(6e6).fill(1).length,
+  garbage() {
+    const recent = new Int32Array(2e5);
+    return inSlices(30, (slice) => recent.fill(slice));
+  },
 };
 
 // The obvious fixes that are none.

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace looplab::loadtests {
+namespace looplab::watch {
 namespace {
 
 LoopStall stall_of(const std::string& kind, std::uint64_t line, double length_ms) {
@@ -29,5 +29,18 @@ TEST(Ranking, KeepsABlockerThatSharedItsStallWithALongerOne) {
   EXPECT_EQ(ranked.blockers->back().function, "sweep");
 }
 
+TEST(Ranking, AStallWithNoLineJoinsTheOnlyLineThatItsCallWasSeenOn) {
+  const auto calling_on = [](std::uint64_t line) {
+    LoopStall stall = stall_of("hash", line, 100);
+    stall.blockers[0].call = "pbkdf2Sync";
+    return stall;
+  };
+  const Blocking joined = rank_blockers({calling_on(0), calling_on(7), calling_on(0)}, 5000);
+  ASSERT_EQ(joined.blockers->size(), 1U);
+  EXPECT_EQ(joined.blockers->front().line, 7U);
+  EXPECT_EQ(rank_blockers({calling_on(0), calling_on(7), calling_on(9)}, 5000).blockers->size(),
+            3U);
+}
+
 }  // namespace
-}  // namespace looplab::loadtests
+}  // namespace looplab::watch

@@ -1,0 +1,84 @@
+#include "loadtests/report/watch_words.h"
+
+#include "common/text.h"
+#include "loadtests/report/finding_words.h"
+#include "loadtests/results/wording.h"
+
+namespace looplab::loadtests {
+namespace {
+
+constexpr char kHowToBeWatched[] =
+    "The command has to run Node 20 or later, without --permission or a tight ulimit -v, and pass "
+    "NODE_OPTIONS and LOOPLAB_WATCH on to it.";
+
+std::string describe_ending(const Result& result) {
+  return "the program " + result.server_ending + '.';
+}
+
+std::string describe_reason(const Result& result, WatchJudgement::Reason reason,
+                            const std::vector<watch::Gap>& gaps, double limit_ms) {
+  const Blocking& blocking = result.blocking;
+  const std::string longest = "the longest stall was " + format_ms(blocking.longest_stall_ms);
+  const std::string watched = fmt::format("in {:.1f} s of watching", blocking.watched_ms / 1000);
+  switch (reason) {
+    using enum WatchJudgement::Reason;
+    case over_budget:
+      return fmt::format("{}, over the budget of {:g} ms.", longest, limit_ms);
+    case has_gap:
+      return describe(gaps.front());
+    case not_watched:
+      return fmt::format("no Node process was watched. {}", kHowToBeWatched);
+    case program_failed:
+      return describe_ending(result);
+    case only_started:
+      return "the program ended during its start-up, before it listened or waited.";
+    case within_budget:
+      return fmt::format("no stall after start-up was over {:g} ms, {}.", limit_ms, watched);
+    case seen:
+      return blocking.has_stalls()
+                 ? longest + '.'
+                 : fmt::format("no stall reached {:g} ms, {}.", limit_ms, watched);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string describe(const watch::Gap& gap) {
+  switch (gap.kind) {
+    using enum watch::Gap::Kind;
+    case not_installed:
+      return fmt::format("the program ran unwatched, as looplab has nowhere to put its agent: {}.",
+                         gap.detail);
+    case unwatched:
+      return fmt::format("{} (process {}) was not watched. {}", gap.detail, gap.process,
+                         kHowToBeWatched);
+    case lost_records:
+      return fmt::format(
+          "some records of process {} were lost, as looplab fell behind in reading them.",
+          gap.process);
+    case agent_stopped:
+      return fmt::format("the records of process {} broke off while it ran on.", gap.process);
+    case crashed:
+      return fmt::format("process {}, which was listening, exited with status {}.", gap.process,
+                         gap.status);
+  }
+  return {};
+}
+
+Verdict word_watch_verdict(const Result& result, const WatchJudgement& judgement,
+                           const std::vector<watch::Gap>& gaps, double limit_ms) {
+  constexpr std::size_t kMostGapsTold = 5;
+  using enum WatchJudgement::Reason;
+  Verdict verdict{
+      judgement.outcome,
+      headline_for(judgement.outcome, describe_reason(result, judgement.reason, gaps, limit_ms))};
+  if (!result.server_ending.empty() && judgement.reason != program_failed)
+    verdict.findings.push_back(capitalised(describe_ending(result)));
+  for (std::size_t i = judgement.reason == has_gap ? 1 : 0;
+       i < std::min(gaps.size(), kMostGapsTold); ++i)
+    verdict.findings.push_back(capitalised(describe(gaps[i])));
+  return verdict;
+}
+
+}  // namespace looplab::loadtests

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "watch/agents/node/sources.h"
+#include "watch/blocking.h"
+#include "watch/watched_process.h"
+
+namespace looplab::watch {
+
+struct StackFrame {
+  std::string function;
+  std::string file;
+  int line = 0;
+};
+
+// One turn of a process's loop that took too long, explained.
+struct LoopStall : Stall {  // `at_ms` is on this machine's steady clock
+  std::uint64_t process = 0;
+  bool has_ended = false;
+  std::vector<Blocker> blockers;  // worst first
+  threads::TimeSpent time;
+  bool is_for_want_of_cpu = false;  // and so it has no blockers
+  bool loads_modules = false;
+  std::vector<std::pair<std::vector<StackFrame>, double>> samples;  // outermost first, and their ms
+};
+
+struct WatchSettings {
+  double threshold_ms = 0;
+  bool keeps_samples = false;
+};
+
+// Shares a stall out among the lines that spent it.
+LoopStall explain(const Evidence& evidence, node::Sources& sources, const WatchSettings& settings);
+
+}  // namespace looplab::watch

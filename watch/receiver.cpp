@@ -1,0 +1,158 @@
+#include "watch/receiver.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "watch/threads/processes.h"
+
+namespace looplab::watch {
+namespace {
+
+constexpr Duration kLookPeriod = 25ms;
+constexpr Duration kTimeToDie = 200ms;  // a killed process's sockets close before it has gone
+constexpr std::size_t kLongestHello = 1024;
+
+}  // namespace
+
+Receiver::Receiver(std::filesystem::path socket, std::string key, OnNews on_news)
+    : path_{std::move(socket)},
+      key_{std::move(key)},
+      on_news_{std::move(on_news)},
+      listener_{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)} {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  errno = ENAMETOOLONG;
+  // A command may run its server as another user.
+  if (path_.native().copy(address.sun_path, sizeof address.sun_path - 1) == path_.native().size() &&
+      bind(listener_, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
+      chmod(path_.c_str(), 0666) == 0 && listen(listener_, SOMAXCONN) == 0) {
+    return;
+  }
+  const int code = errno;
+  close(listener_);
+  throw std::system_error{code, std::generic_category(), "cannot listen on " + path_.string()};
+}
+
+Receiver::~Receiver() {
+  stop();
+  close(listener_);
+}
+
+void Receiver::start() {
+  thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
+}
+
+void Receiver::stop() {
+  unlink(path_.c_str());
+  thread_ = {};
+}
+
+void Receiver::run(const std::stop_token& stop) {
+  for (Instant next_look = Clock::now(); !stop.stop_requested();) {
+    serve_ready_sockets(connections_.empty() ? 4 * kLookPeriod : next_look - Clock::now());
+    if (Clock::now() < next_look) continue;
+    next_look = Clock::now() + kLookPeriod;
+    for (Connection& connection : connections_) {
+      if (connection.watched && connection.watched->look())
+        send(connection.socket, "!", 1, MSG_NOSIGNAL);
+    }
+    check_on_the_silent(Clock::now() - kTimeToDie);
+  }
+  for (const Instant deadline = Clock::now() + 1s;
+       serve_ready_sockets(0s) && Clock::now() < deadline;) {
+  }
+  for (Connection& connection : connections_) end(connection);
+}
+
+// Gives whether any was ready.
+bool Receiver::serve_ready_sockets(Duration longest_wait) {
+  std::vector<pollfd> sockets{{listener_, POLLIN}};
+  for (const Connection& connection : connections_) sockets.push_back({connection.socket, POLLIN});
+  const auto wait_ms =
+      std::chrono::ceil<std::chrono::milliseconds>(std::max(longest_wait, Duration{}));
+  if (poll(sockets.data(), sockets.size(), static_cast<int>(wait_ms.count())) <= 0) return false;
+
+  auto connection = connections_.begin();
+  for (std::size_t i = 1; i < sockets.size(); ++i) {
+    if (sockets[i].revents == 0 || read_from(*connection)) {
+      ++connection;
+      continue;
+    }
+    if (connection->watched && !connection->has_exited)
+      gone_silent_[connection->process] = Clock::now();
+    end(*connection);
+    connection = connections_.erase(connection);
+  }
+  if (sockets[0].revents == 0) return true;
+  const int accepted = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(accepted, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
+    connections_.push_back({accepted, peer.pid});
+  return true;
+}
+
+// Gives whether the connection goes on.
+bool Receiver::read_from(Connection& connection) {
+  char bytes[64 * 1024];
+  const ssize_t count = read(connection.socket, bytes, sizeof bytes);
+  if (count <= 0) return count < 0 && (errno == EAGAIN || errno == EINTR);
+  std::string& unread = connection.unread;
+  std::size_t start = 0;
+  std::size_t searched = unread.size();
+  unread.append(bytes, count);
+  try {
+    for (std::size_t end = 0; (end = unread.find('\n', searched)) != std::string::npos;) {
+      handle(connection, parse_record(std::string_view{unread}.substr(start, end - start)));
+      start = searched = end + 1;
+    }
+  } catch (const std::exception&) {
+    return false;  // and its process, which lives on, is then found to have gone silent
+  }
+  unread.erase(0, start);
+  return connection.watched || unread.size() < kLongestHello;
+}
+
+void Receiver::handle(Connection& connection, Record record) {
+  const pid_t process = connection.process;
+  if (!connection.watched) {
+    const Hello& hello = std::get<Hello>(record);
+    if (hello.key != key_ || hello.version != kRecordsVersion)
+      throw std::runtime_error{"not our agent"};
+    connection.watched.emplace(
+        process, [this, process](Evidence stall) { on_news_(process, std::move(stall)); });
+    on_news_(process, Milestone{"started"});
+  }
+  if (auto* milestone = std::get_if<Milestone>(&record)) {
+    if (milestone->name == "exited") connection.has_exited = true;
+    on_news_(process, std::move(*milestone));
+  }
+  if (auto* script = std::get_if<Script>(&record)) on_news_(process, std::move(*script));
+  if (auto* stall = std::get_if<StallRecord>(&record)) connection.watched->add(*stall);
+  if (auto* capture = std::get_if<Capture>(&record)) connection.watched->add(std::move(*capture));
+  if (auto* profile = std::get_if<Profile>(&record)) connection.watched->add(std::move(*profile));
+}
+
+void Receiver::end(Connection& connection) {
+  close(connection.socket);
+  if (!connection.watched) return;
+  connection.watched->finish();
+  on_news_(connection.process, Milestone{"ended"});
+}
+
+void Receiver::check_on_the_silent(Instant closed_before) {
+  std::erase_if(gone_silent_, [&](const auto& silent) {
+    const auto [process, closed_at] = silent;
+    if (closed_at > closed_before) return false;
+    const bool has_new_agent = std::ranges::count(connections_, process, &Connection::process) > 0;
+    if (threads::is_running(process) && !has_new_agent)
+      on_news_(process, Gap{Gap::Kind::agent_stopped, threads::name_of(process)});
+    return true;
+  });
+}
+
+}  // namespace looplab::watch

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <list>
+#include <thread>
+
+#include "watch/blocking.h"
+#include "watch/watched_process.h"
+
+namespace looplab::watch {
+
+// Besides the agent's own milestones there are "started" and "ended", for its connection.
+using News = std::variant<Milestone, Script, Evidence, Gap>;
+
+// Listens for agents on a Unix socket. Its thread reads their records, and samples their loops'
+// threads. It wakes an agent with a byte whenever its loop is busy, so an idle one needs no timer.
+class Receiver {
+ public:
+  using OnNews = std::function<void(pid_t process, News news)>;  // on the receiver's thread
+
+  // Throws if it cannot listen. Only an agent that knows `key` is heard.
+  Receiver(std::filesystem::path socket, std::string key, OnNews on_news);
+  ~Receiver();
+  Receiver(const Receiver&) = delete;
+  Receiver& operator=(const Receiver&) = delete;
+
+  void start();
+  void stop();  // once it has read what has been sent; agents that live on then stop too
+
+ private:
+  struct Connection {
+    int socket = -1;
+    pid_t process = 0;
+    std::string unread;
+    std::optional<WatchedProcess> watched;  // once it has said hello
+    bool has_exited = false;
+  };
+
+  void run(const std::stop_token& stop);
+  bool serve_ready_sockets(Duration longest_wait);
+  bool read_from(Connection& connection);
+  void handle(Connection& connection, Record record);
+  void end(Connection& connection);
+  void check_on_the_silent(Instant closed_before);
+
+  const std::filesystem::path path_;
+  const std::string key_;
+  const OnNews on_news_;
+  int listener_;
+  std::list<Connection> connections_;
+  std::map<pid_t, Instant> gone_silent_;  // without a word of exiting
+  std::jthread thread_;
+};
+
+}  // namespace looplab::watch

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+// What an agent sends: raw stacks and times, one line of JSON each. They name no runtime. Times are
+// in milliseconds on the system's monotonic clock, and lines and columns count from 1.
+
+namespace looplab::watch {
+
+inline constexpr int kRecordsVersion = 1;
+
+// A function, in the code that runs.
+struct Frame {
+  std::string name;
+  std::string url;  // empty for native code
+  int start_line = 0;
+  int start_column = 0;
+  int line = 0;  // where it had got to; only a Capture knows
+  int column = 0;
+};
+
+using Stack = std::vector<Frame>;  // innermost first
+
+// {"version": 1, "key": KEY}, which comes first.
+struct Hello {
+  int version = 0;
+  std::string key;
+};
+
+// {"milestone": {"name", "at_ms", "status"}}
+struct Milestone {
+  // "waited", "rested" or "listened", which end start-up; "exited"; or "lost", if records were.
+  std::string name;
+  double at_ms = 0;
+  int status = 0;
+};
+
+// {"stall": {...}}. While it lasts, each replaces the last of the same turn.
+struct StallRecord {
+  double turn = 0;
+  double at_ms = 0;
+  double length_ms = 0;
+  bool has_ended = false;
+  double heap_share = 0;  // of its limit
+};
+
+// {"capture": {..., "frames": [[name, url, start line, start column, line, column]]}}
+// It has every line, but has to wait for the interpreter to run.
+struct Capture {
+  double at_ms = 0;
+  double late_ms = 0;  // how long it waited
+  std::string task;    // differs between two callbacks, or two steps of a coroutine
+  Stack stack;
+};
+
+// It also sees native code, but has lines only for its innermost function.
+struct Sample {
+  double at_ms = 0;
+  Stack stack;
+  std::vector<std::pair<int, int>> lines;  // and how often this stack was seen on each
+};
+
+// {"profile": {"until_ms", "functions": [[name, url, start line, start column]],
+//              "calls": [[id, function, [callee's id], [[line, count]]]], "samples": [[at_ms,
+//              id]]}}
+struct Profile {
+  double until_ms = 0;
+  std::vector<Sample> samples;
+};
+
+// {"script": {...}}, before the first stack with a URL that is not simply a file to read.
+struct Script {
+  std::string url;
+  std::string text;                // if it was compiled in memory
+  std::string map;                 // if the runtime has one
+  std::vector<std::string> hosts;  // files that may hold it in a string
+  bool is_as_on_disk = false;
+};
+
+using Record = std::variant<Hello, Milestone, StallRecord, Capture, Profile, Script>;
+
+Record parse_record(std::string_view line);  // throws if it is none of these
+
+}  // namespace looplab::watch

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+
+#include "watch/records.h"
+#include "watch/threads/thread_reader.h"
+
+namespace looplab::watch {
+
+// A stall, with all that was seen during it.
+struct Evidence : StallRecord {
+  std::vector<Sample> samples;
+  std::vector<Capture> captures;
+  threads::TimeSpent time;  // by the kernel; it adds up to the stall's length, or to nothing
+};
+
+// Joins one agent's records, and the kernel's view of its thread, into stalls.
+class WatchedProcess {
+ public:
+  using OnStall = std::function<void(Evidence)>;
+
+  WatchedProcess(pid_t process, OnStall on_stall);
+
+  void add(const StallRecord& stall);
+  void add(Capture capture);
+  void add(Profile profile);
+
+  // Samples the loop's thread. Gives whether it may be stalled, which is whenever it is not idle.
+  bool look();
+
+  // Gives up on the samples of the last stalls.
+  void finish();
+
+ private:
+  Evidence evidence_for(const StallRecord& stall);
+  void forget_the_past();
+
+  const pid_t process_;
+  const OnStall on_stall_;
+  threads::ThreadReader reader_;
+  std::map<int, int> times_polled_;  // by descriptor; the commonest is the loop's own
+  double throttled_ms_;
+
+  std::deque<StallRecord> awaiting_samples_;
+  std::optional<StallRecord> ongoing_;
+  double last_ended_turn_ = 0;
+  double next_explained_ms_ = 0;  // the length at which that one is next worth explaining
+  std::deque<Sample> samples_;
+  std::deque<Capture> captures_;
+  std::deque<std::pair<double, threads::TimeSpent>> looks_;
+};
+
+}  // namespace looplab::watch
