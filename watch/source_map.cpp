@@ -65,6 +65,8 @@ void SourceMap::add(const json::value& map, Position offset) {
   for (const json::value& name : list_in(map, "sources"))
     sources.push_back({root, text_of(&name).value_or(""),
                        text_of(contents.if_contains(sources.size() - first_source))});
+  for (const json::value& index : list_in(map, "ignoreList"))
+    sources.at(first_source + index.to_number<std::size_t>()).is_ignored = true;
   for (const json::value& name : list_in(map, "names"))
     names.push_back(text_of(&name).value_or(""));
   if (!map.as_object().contains("sections"))

@@ -18,6 +18,7 @@ class SourceMap {
     std::string root;
     std::string name;
     std::optional<std::string> content;
+    bool is_ignored = false;  // the map says that it is not the author's own
   };
 
   struct Segment {

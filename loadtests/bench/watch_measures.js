@@ -96,7 +96,7 @@ function buildNextApp() {
   if (existsSync(`${NEXT}/.next/BUILD_ID`)) return;
   const files = {
     'package.json': '{}',
-    'next.config.js': 'module.exports = {experimental: {serverSourceMaps: true}};',
+    'next.config.js': 'module.exports = {outputFileTracingRoot: __dirname, experimental: {serverSourceMaps: true}};',
     'app/layout.js': 'export default ({children}) => <html><body>{children}</body></html>;',
     'app/page.js': `export const dynamic = 'force-dynamic';
       export default () => <ul>{Array.from({length: 50}, (_, i) => <li key={i}>row {i}</li>)}</ul>;`,
@@ -111,7 +111,7 @@ function buildNextApp() {
     ['install', '--prefer-offline', 'next@15', 'react@19', 'react-dom@19'],
     options,
   );
-  execFileSync('npx', ['next', 'build'], options);
+  execFileSync('npx', ['next', 'build', '--no-lint'], options);
 }
 
 /** @param {(node: string) => Promise<Record<string, number>>} measure */

@@ -75,6 +75,8 @@ TEST(Sources, AreFoundHoweverToolsNameThem) {
   const auto gone = find("", "webpack://shop/./src/gone.ts");
   EXPECT_TRUE(gone->is_missing && gone->path == "src/gone.ts" && gone->origin == Origin::user);
   EXPECT_EQ(find("", "webpack://shop/./node_modules/@a/b/c.js")->library, "@a/b");
+  EXPECT_EQ(find("", "webpack:///../../src/shared/lib.ts")->origin, Origin::package);
+  EXPECT_EQ(find("", "webpack:///external commonjs \"crypto\"")->origin, Origin::runtime);
 }
 
 }  // namespace

@@ -103,8 +103,10 @@ std::shared_ptr<const SourceFile> source_file(std::string path,
 
 std::shared_ptr<const SourceFile> find_source(SourceMap::Source source, const fs::path& directory) {
   const std::optional<std::string> from_root = path_from_root(source.name);
-  if (from_root && from_root->starts_with("webpack/"))
-    return std::make_shared<SourceFile>(SourceFile{*from_root, Origin::package, "webpack", true});
+  // webpack's own glue, and its stubs for what it did not bundle.
+  if (from_root && (from_root->empty() || from_root->starts_with("webpack/") ||
+                    from_root->starts_with("external ")))
+    return std::make_shared<SourceFile>(SourceFile{"", Origin::runtime, "webpack"});
   std::vector<fs::path> found = candidates_for(source, directory);
   const fs::path by_the_standard = found.front();
   std::erase_if(found, std::not_fn(is_file));
@@ -112,12 +114,19 @@ std::shared_ptr<const SourceFile> find_source(SourceMap::Source source, const fs
   const auto same = std::ranges::find_if(found, [&](const fs::path& path) {
     return found.size() > 1 && source.content && text_in(path) == *source.content;
   });
-  if (!found.empty())
-    return source_file(same != found.end() ? *same : found.front(), std::move(source.content));
   const bool is_plain = !from_root && source.root.empty();
-  const fs::path name =
-      is_plain ? by_the_standard : fs::path{from_root.value_or(source.name)}.lexically_normal();
-  return source_file(name, std::move(source.content).value_or(""));
+  const fs::path path = same != found.end() ? *same
+                        : !found.empty()    ? found.front()
+                        : is_plain          ? by_the_standard
+                                   : fs::path{from_root.value_or(source.name)}.lexically_normal();
+  // A package that ships its own maps brings in the names of its sources, which are not here.
+  const bool is_foreign =
+      source.is_ignored || (found.empty() && from_root && from_root->starts_with("../"));
+  if (is_foreign && package_of(path.native()).empty())
+    return std::make_shared<SourceFile>(
+        SourceFile{path, Origin::package, "(a dependency)", found.empty()});
+  if (found.empty() && !source.content) source.content.emplace();
+  return source_file(path, std::move(source.content));
 }
 
 }  // namespace looplab::watch::node
