@@ -14,6 +14,7 @@ namespace {
 using node::Work;
 
 constexpr double kSmallestShare = 0.03;
+constexpr double kBetweenCapturesMs = 25;
 constexpr double kPromptCaptureMs = 10;  // a later one waited for native code, and has moved on
 
 // A line of the owner's, and how much speaks for it.
@@ -24,10 +25,9 @@ struct Hit {
 };
 
 std::string shown(const std::string& path) {
-  return path.starts_with('/') ? std::filesystem::path{path}
-                                     .lexically_relative(std::filesystem::current_path())
-                                     .string()
-                               : path;
+  return path.starts_with('/')
+             ? std::filesystem::path{path}.lexically_relative(node::working_directory()).string()
+             : path;
 }
 
 // The agent's own frames, and whatever they called, are not the program's.
@@ -37,7 +37,8 @@ Functions functions_in(const Stack& stack, node::Sources& sources) {
   for (const Frame& frame : stack) {
     const Function& function = sources.function_of(frame);
     has_program_code |= function.origin() <= Origin::package;
-    const bool is_evaluated = frame.url.empty() && frame.start_line > 0 && functions.empty();
+    const bool is_evaluated =
+        frame.url.empty() && frame.start_line > 0 && functions.empty();  // to capture
     if (function.origin() == Origin::agent && !has_program_code) functions.clear();
     if (function.origin() != Origin::agent && !is_evaluated) functions.push_back(&function);
   }
@@ -130,8 +131,8 @@ std::vector<Hit> captured_hits(const Work& work, const Evidence& evidence, node:
           calls_script ? called && is_same_function(*called, work.callee->frame)
                        : !called && (capture.late_ms < kPromptCaptureMs || !native_call.empty());
       if (is_match && is_same_function(frame, work.owner->frame)) {
-        hits.push_back({sources.locate(frame.url, {frame.line, frame.column}), 1,
-                        calls_script ? "" : native_call});
+        hits.push_back({sources.locate(frame.url, {frame.line, frame.column}),
+                        kBetweenCapturesMs + capture.late_ms, calls_script ? "" : native_call});
         break;
       }
       called = &frame;
@@ -167,38 +168,42 @@ std::vector<Hit> only_call(const Work& work) {
   return {{place}};
 }
 
-// From the best evidence that there is. The line of the last is not known.
-std::vector<Hit> hits_of(const Work& work, const Evidence& evidence, node::Sources& sources) {
-  const std::vector<Hit> captured = captured_hits(work, evidence, sources);
-  const bool is_on_top = !work.callee || work.beneath.size() == 1;
-  std::vector<Hit> hits = is_on_top && (!work.callee || work.callee->origin() == Origin::native)
-                              ? sampled_hits(work, sources)
-                              : std::vector<Hit>{};
-  for (Hit& hit : hits) {
-    const auto same = std::ranges::find_if(captured, [&](const Hit& each) {
-      return each.place.position.line == hit.place.position.line && !each.native_call.empty();
-    });
-    if (same != captured.end()) hit.native_call = same->native_call;
+node::Code code_run_by(const Work& work, const Evidence& evidence, node::Sources& sources) {
+  constexpr double kAtOnceMs = 1;
+  double native_ms = 0;
+  for (const Capture& capture : evidence.captures) {
+    const Functions stack = functions_in(capture.stack, sources);
+    const bool is_on_top =
+        !stack.empty() && is_same_function(stack.front()->frame, work.owner->frame);
+    if (capture.late_ms > kAtOnceMs) native_ms += capture.late_ms;
+    if (capture.late_ms <= kAtOnceMs && is_on_top) native_ms -= kBetweenCapturesMs;
   }
-  if (hits.empty()) hits = captured;
-  // A capture that is not in a native call says nothing of where one was made.
-  if (work.callee && work.callee->origin() == Origin::native && sampled_hits(work, sources).empty())
-    std::erase_if(hits, [](const Hit& hit) { return hit.native_call.empty(); });
-  if (hits.empty()) hits = only_call(work);
-  if (hits.empty()) hits = {{{work.owner->file, {}, work.owner->needs_source_map}}};
-  return hits;
+  return native_ms == 0  ? node::Code::unknown
+         : native_ms > 0 ? node::Code::native
+                         : node::Code::javascript;
 }
 
-bool ran_javascript(const Work& work, const Evidence& evidence) {
-  constexpr double kAtOnceMs = 1;
-  int margin = 0;
-  for (const Capture& capture : evidence.captures) {
-    if (std::ranges::any_of(capture.stack, [&](const Frame& frame) {
-          return is_same_function(frame, work.owner->frame);
-        }))
-      margin += capture.late_ms < kAtOnceMs ? 1 : -1;
+// From the best evidence that there is. The line of the last is not known.
+std::vector<Hit> hits_of(const Work& work, node::Code code, const Evidence& evidence,
+                         node::Sources& sources) {
+  const bool calls_native = work.callee && work.callee->origin() == Origin::native;
+  std::vector<Hit> captured = captured_hits(work, evidence, sources);
+  // A capture that is not in a native call says nothing of where one was made.
+  if (calls_native) std::erase_if(captured, [](const Hit& hit) { return hit.native_call.empty(); });
+
+  std::vector<Hit> hits;
+  if (!work.callee || (calls_native && work.beneath.size() == 1))
+    hits = sampled_hits(work, sources);
+  for (Hit& hit : hits) {
+    for (const Hit& other : captured) {
+      if (other.place.position.line == hit.place.position.line && !other.native_call.empty())
+        hit.native_call = other.native_call;
+    }
   }
-  return margin > 0;
+  if (hits.empty()) hits = captured;
+  if (hits.empty() && (work.callee || code == node::Code::native)) hits = only_call(work);
+  if (hits.empty()) hits = {{{work.owner->file, {}, work.owner->needs_source_map}}};
+  return hits;
 }
 
 // The share of one sample that goes to one line.
@@ -206,8 +211,10 @@ std::vector<Work> split_by_line(const Work& work, const Evidence& evidence,
                                 node::Sources& sources) {
   if (!work.owner) return {work};
   const bool is_users = work.owner->origin() == Origin::user;
+  const node::Code code =
+      is_users && !work.callee ? code_run_by(work, evidence, sources) : node::Code::unknown;
   const std::vector<Hit> hits =
-      is_users ? hits_of(work, evidence, sources) : std::vector<Hit>{{*work.owner}};
+      is_users ? hits_of(work, code, evidence, sources) : std::vector<Hit>{{*work.owner}};
   std::map<std::pair<int, std::string>, Hit> by_line;
   double total = 0;
   for (const Hit& hit : hits) {
@@ -222,12 +229,13 @@ std::vector<Work> split_by_line(const Work& work, const Evidence& evidence,
     part.place = hit.place;
     part.ms *= hit.weight / total;
     part.collecting_ms *= hit.weight / total;
-    node::name_call(part, {hit.native_call, ran_javascript(work, evidence)}, sources);
+    node::name_call(part, {hit.native_call, code}, sources);
   }
   return parts;
 }
 
-Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence) {
+Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence,
+                    node::Sources& sources) {
   std::map<int, double> ms_by_line;
   double ms = 0;
   double collecting_ms = 0;
@@ -244,8 +252,9 @@ Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence) {
   Blocker blocker{.function = node::name_of_owner(main),
                   .call = main.call,
                   .library = main.library,
-                  .kind = node::kind_of(main, evidence),
+                  .kind = node::kind_of(main, evidence, sources),
                   .blocked_ms = ms};
+  blocker.is_well_captured = evidence.captures.size() > 2;
   if (!main.owner) return blocker;
   blocker.file = shown(main.place.file->path);
   blocker.line = main.place.position.line;
@@ -276,7 +285,7 @@ std::vector<Blocker> blockers_of(const std::vector<Work>& works, const Evidence&
     }
   }
   std::vector<Blocker> blockers;
-  for (const auto& [key, parts] : groups) blockers.push_back(blocker_for(parts, evidence));
+  for (const auto& [key, parts] : groups) blockers.push_back(blocker_for(parts, evidence, sources));
   std::erase_if(blockers, [&](const Blocker& blocker) {
     return blocker.blocked_ms < std::min(kSmallestShare * evidence.length_ms, 50.0);
   });

@@ -30,8 +30,9 @@ struct Blocker {
   bool needs_source_map = false;
   double blocked_ms = 0;
   std::uint64_t stalls = 0;
-  std::vector<Stall> spans;  // where it was the main blocker, with close stalls joined
-  std::string source;        // of its line. It may hold secrets, and is never saved
+  std::vector<Stall> spans;       // where it was the main blocker, with close stalls joined
+  bool is_well_captured = false;  // enough to tell short pieces from a long one; not saved
+  std::string source;             // of its line. It may hold secrets, and is never saved
 };
 
 struct Blocking {

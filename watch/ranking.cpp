@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kSpansAcrossAChart = 2000;
 constexpr double kShortestOwnStallMs = 50;
+constexpr double kWeightOfCaptures = 10;  // a stall with next to none has its kind by default
 constexpr double kSmallestShare = 0.05;
 
 struct Tally {
@@ -24,13 +25,14 @@ void add_span(std::vector<Stall>& spans, const Stall& stall, double shortest_gap
   spans.back().length_ms += std::max(stall.at_ms + stall.length_ms - end_ms, 0.0);
 }
 
-// The largest share of the kind that took the most time, and with a line if any has one. The
-// largest of all may only be the one that a garbage collection fell in.
+// The largest share of the kind that is best supported, and with a line if any has one. The largest
+// of all may only be the one that a garbage collection fell in.
 const Blocker& typical_of(const std::vector<const Blocker*>& shares) {
-  std::map<std::string, double> ms_by_kind;
-  for (const Blocker* share : shares) ms_by_kind[share->kind] += share->blocked_ms;
+  std::map<std::string, double> support;
+  for (const Blocker* share : shares)
+    support[share->kind] += share->blocked_ms * (share->is_well_captured ? kWeightOfCaptures : 1);
   return *std::ranges::max(shares, {}, [&](const Blocker* share) {
-    return std::tuple{share->line > 0, !share->kind.empty(), ms_by_kind[share->kind],
+    return std::tuple{share->line > 0, !share->kind.empty(), support[share->kind],
                       share->blocked_ms};
   });
 }

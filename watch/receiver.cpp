@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-
-#include "watch/threads/processes.h"
+#include <csignal>
 
 namespace looplab::watch {
 namespace {
@@ -38,17 +37,13 @@ Receiver::Receiver(std::filesystem::path socket, std::string key, OnNews on_news
 }
 
 Receiver::~Receiver() {
-  stop();
+  unlink(path_.c_str());
+  thread_ = {};
   close(listener_);
 }
 
 void Receiver::start() {
   thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
-}
-
-void Receiver::stop() {
-  unlink(path_.c_str());
-  thread_ = {};
 }
 
 void Receiver::run(const std::stop_token& stop) {
@@ -62,10 +57,14 @@ void Receiver::run(const std::stop_token& stop) {
     }
     check_on_the_silent(Clock::now() - kTimeToDie);
   }
-  for (const Instant deadline = Clock::now() + 1s;
-       serve_ready_sockets(0s) && Clock::now() < deadline;) {
+  const Instant deadline = Clock::now() + 1s;
+  while (serve_ready_sockets(0s) && Clock::now() < deadline) {
   }
   for (Connection& connection : connections_) end(connection);
+  while (std::ranges::any_of(silences_, threads::is_running, &Silence::process) &&
+         Clock::now() < deadline)
+    std::this_thread::sleep_for(10ms);
+  check_on_the_silent(Instant::max());
 }
 
 // Gives whether any was ready.
@@ -82,8 +81,8 @@ bool Receiver::serve_ready_sockets(Duration longest_wait) {
       ++connection;
       continue;
     }
-    if (connection->watched && !connection->has_exited)
-      gone_silent_[connection->process] = Clock::now();
+    if (connection->exit)
+      silences_.push_back({connection->process, Clock::now(), std::move(connection->exit)});
     end(*connection);
     connection = connections_.erase(connection);
   }
@@ -93,6 +92,7 @@ bool Receiver::serve_ready_sockets(Duration longest_wait) {
   socklen_t size = sizeof peer;
   if (getsockopt(accepted, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0)
     connections_.push_back({accepted, peer.pid});
+  if (accepted < 0) std::this_thread::sleep_for(1ms);  // out of descriptors, until a process ends
   return true;
 }
 
@@ -125,10 +125,11 @@ void Receiver::handle(Connection& connection, Record record) {
       throw std::runtime_error{"not our agent"};
     connection.watched.emplace(
         process, [this, process](Evidence stall) { on_news_(process, std::move(stall)); });
+    connection.exit = std::make_unique<threads::ExitWatch>(process);
     on_news_(process, Milestone{"started"});
   }
   if (auto* milestone = std::get_if<Milestone>(&record)) {
-    if (milestone->name == "exited") connection.has_exited = true;
+    if (milestone->name == "exited") connection.exit.reset();
     on_news_(process, std::move(*milestone));
   }
   if (auto* script = std::get_if<Script>(&record)) on_news_(process, std::move(*script));
@@ -145,14 +146,17 @@ void Receiver::end(Connection& connection) {
 }
 
 void Receiver::check_on_the_silent(Instant closed_before) {
-  std::erase_if(gone_silent_, [&](const auto& silent) {
-    const auto [process, closed_at] = silent;
-    if (closed_at > closed_before) return false;
+  for (; !silences_.empty() && silences_.front().began < closed_before; silences_.pop_front()) {
+    const auto& [process, began, exit] = silences_.front();
     const bool has_new_agent = std::ranges::count(connections_, process, &Connection::process) > 0;
     if (threads::is_running(process) && !has_new_agent)
-      on_news_(process, Gap{Gap::Kind::agent_stopped, threads::name_of(process)});
-    return true;
-  });
+      on_news_(process, Gap{Gap::Kind::agent_stopped});
+    const int signal = exit->fatal_signal();
+    const bool was_asked_to_stop =
+        signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGUSR2;
+    if (signal != 0 && !was_asked_to_stop)
+      on_news_(process, Milestone{"exited", to_ms(began.time_since_epoch()), 128 + signal});
+  }
 }
 
 }  // namespace looplab::watch

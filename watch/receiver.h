@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "watch/blocking.h"
+#include "watch/threads/processes.h"
 #include "watch/watched_process.h"
 
 namespace looplab::watch {
@@ -24,16 +25,22 @@ class Receiver {
   Receiver(const Receiver&) = delete;
   Receiver& operator=(const Receiver&) = delete;
 
+  // Its destructor reads what has been sent by then. Agents that live on then stop too.
   void start();
-  void stop();  // once it has read what has been sent; agents that live on then stop too
 
  private:
   struct Connection {
     int socket = -1;
     pid_t process = 0;
     std::string unread;
-    std::optional<WatchedProcess> watched;  // once it has said hello
-    bool has_exited = false;
+    std::optional<WatchedProcess> watched;     // once it has said hello
+    std::unique_ptr<threads::ExitWatch> exit;  // until it has said that it exits
+  };
+
+  struct Silence {
+    pid_t process;
+    Instant began;
+    std::unique_ptr<threads::ExitWatch> exit;
   };
 
   void run(const std::stop_token& stop);
@@ -48,7 +55,7 @@ class Receiver {
   const OnNews on_news_;
   int listener_;
   std::list<Connection> connections_;
-  std::map<pid_t, Instant> gone_silent_;  // without a word of exiting
+  std::list<Silence> silences_;  // of agents that went without a word
   std::jthread thread_;
 };
 

@@ -12,6 +12,8 @@ using threads::Activity;
 
 constexpr double kFirstExplainedMs = 250;
 constexpr double kHistoryMs = 5000;  // for a stall whose first record is slow to come
+constexpr int kIdleLooksBetweenChecks = 10;
+constexpr std::uint64_t kLooksUntilSaturated = 40;
 constexpr std::size_t kMostKept = 2000;
 
 double now_ms() { return to_ms(Clock::now().time_since_epoch()); }
@@ -41,7 +43,6 @@ void WatchedProcess::add(const StallRecord& stall) {
   if (stall.has_ended) {
     last_ended_turn_ = stall.turn;
     awaiting_samples_.push_back(*std::exchange(ongoing_, {}));
-    times_polled_.clear();
   } else if (stall.length_ms >= next_explained_ms_) {
     next_explained_ms_ = 2 * stall.length_ms;
     on_stall_(evidence_for(stall));
@@ -60,6 +61,8 @@ void WatchedProcess::add(Profile profile) {
 }
 
 bool WatchedProcess::look() {
+  // A loop that never rests has no time to spare for this, and its stalls come often.
+  if (++busy_looks_ > kLooksUntilSaturated && busy_looks_ % 2 == 0) return false;
   const auto commonest =
       std::ranges::max_element(times_polled_, {}, &std::pair<const int, int>::second);
   const int epoll = commonest == times_polled_.end() ? threads::ThreadReader::kUnknownDescriptor
@@ -67,8 +70,9 @@ bool WatchedProcess::look() {
   const threads::TimeSpent spent = reader_.look(epoll, true);
   forget_the_past();
   if (spent.main_cause() == threads::Cause::loop_free) {
-    ++times_polled_[epoll];
-    return false;
+    busy_looks_ = 0;
+    // It may be the wrong descriptor that is commonest so far.
+    return ++times_polled_[epoll] % kIdleLooksBetweenChecks == 0;
   }
   if (const std::optional<int> polled = ongoing_ ? std::nullopt : reader_.polled_descriptor())
     ++times_polled_[*polled];

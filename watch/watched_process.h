@@ -27,7 +27,7 @@ class WatchedProcess {
   void add(Capture capture);
   void add(Profile profile);
 
-  // Samples the loop's thread. Gives whether it may be stalled, which is whenever it is not idle.
+  // Samples the loop's thread. Gives whether it may be stalled, as it may whenever it is not idle.
   bool look();
 
   // Gives up on the samples of the last stalls.
@@ -41,6 +41,7 @@ class WatchedProcess {
   const OnStall on_stall_;
   threads::ThreadReader reader_;
   std::map<int, int> times_polled_;  // by descriptor; the commonest is the loop's own
+  std::uint64_t busy_looks_ = 0;     // in a row
   double throttled_ms_;
 
   std::deque<StallRecord> awaiting_samples_;

@@ -27,6 +27,7 @@ Watcher::Watcher(WatchSettings settings, const std::vector<std::string>& command
     has_news_.notify_one();
   };
   try {
+    node::working_directory();
     agent_ = node::install_agent();
     const node::AgentSettings agent{agent_.parent_path() / ("looplab-" + random_word()),
                                     random_word(), settings.threshold_ms};
@@ -66,7 +67,13 @@ void Watcher::run() {
       news.swap(news_);
       is_last = is_ending_;
     }
-    for (auto& [process, item] : news) handle(process, item);
+    for (auto& [process, item] : news) {
+      try {
+        handle(process, item);
+      } catch (const std::exception&) {  // which would end looplab, and the program with it
+        gaps_.push_back({Gap::Kind::lost_records, "", static_cast<std::uint64_t>(process)});
+      }
+    }
     if (Clock::now() < next_census) continue;
     census_.take(watched_processes());
     next_census = Clock::now() + census_period(Clock::now() - began);
@@ -79,7 +86,8 @@ void Watcher::handle(pid_t id, News& news) {
     gap.process = id;
     gaps_.push_back(std::move(gap));
   };
-  if (!process.sources) process.sources.emplace(agent_, scripts_);
+  if (!process.sources && !std::holds_alternative<Milestone>(news))
+    process.sources.emplace(agent_, scripts_);
   if (const auto* milestone = std::get_if<Milestone>(&news)) {
     process.milestones.try_emplace(milestone->name, milestone->at_ms);
     if (milestone->name == "ended") process.sources.reset();

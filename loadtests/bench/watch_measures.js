@@ -64,13 +64,14 @@ const sideBySide = (command, use) =>
   );
 
 /** The two take turns at one core, which looplab shares, and the one that is not loaded is stopped.
- * @param {Server[]} servers @param {string} path */
-async function throughputRatio(servers, path) {
-  const [WARM_UP, SLICES] = [8, 20];
+ * @param {Server[]} servers @param {string} path
+ * @param {number} warmUp Seconds for each, until V8's compiler has no more to do. */
+async function throughputRatio(servers, path, warmUp) {
+  const SLICES = 12;
   /** @param {Server} server @param {NodeJS.Signals} signal */
   const tell = (server, signal) => processesOf(server).forEach((pid) => process.kill(pid, signal));
   const ratios = [];
-  for (let slice = 0; slice < SLICES; slice++) {
+  for (let slice = 0; slice < warmUp + SLICES; slice++) {
     const rates = [];
     for (const side of slice % 2 ? [0, 1] : [1, 0]) {
       tell(servers[1 - side], 'SIGSTOP');
@@ -89,14 +90,15 @@ async function throughputRatio(servers, path) {
     }
     ratios.push(rates[1] / rates[0]);
   }
-  return median(ratios.slice(WARM_UP));
+  return median(ratios.slice(warmUp));
 }
 
 function buildNextApp() {
   if (existsSync(`${NEXT}/.next/BUILD_ID`)) return;
   const files = {
     'package.json': '{}',
-    'next.config.js': 'module.exports = {outputFileTracingRoot: __dirname, experimental: {serverSourceMaps: true}};',
+    'next.config.js':
+      'module.exports = {outputFileTracingRoot: __dirname, experimental: {serverSourceMaps: true}};',
     'app/layout.js': 'export default ({children}) => <html><body>{children}</body></html>;',
     'app/page.js': `export const dynamic = 'force-dynamic';
       export default () => <ul>{Array.from({length: 50}, (_, i) => <li key={i}>row {i}</li>)}</ul>;`,
@@ -130,11 +132,11 @@ export function watchThroughput() {
   buildNextApp();
   return onEachNode(async (node) => ({
     ...(await sideBySide(express(node), async (...servers) => ({
-      'a trivial route, watched / unwatched': await throughputRatio(servers, '/health'),
-      'transpileModule, watched / unwatched': await throughputRatio(servers, '/transpile'),
+      'a trivial route, watched / unwatched': await throughputRatio(servers, '/health', 6),
+      'transpileModule, watched / unwatched': await throughputRatio(servers, '/transpile', 14),
     }))),
     'a Next.js page, watched / unwatched': await sideBySide(next(node), (...servers) =>
-      throughputRatio(servers, '/'),
+      throughputRatio(servers, '/', 35),
     ),
   }));
 }

@@ -1,5 +1,6 @@
 #include "loadtests/report/watch_words.h"
 
+#include "common/child_process.h"
 #include "common/text.h"
 #include "loadtests/report/finding_words.h"
 #include "loadtests/results/wording.h"
@@ -8,10 +9,11 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr char kHowToBeWatched[] =
-    "The command has to run Node 20 or later, without --permission or a tight ulimit -v, and pass "
+    "The command has to run Node 20.16 or later, without --permission or a tight ulimit -v, and "
+    "pass "
     "NODE_OPTIONS and LOOPLAB_WATCH on to it.";
 
-std::string describe_ending(const Result& result) {
+std::string describe_failure(const Result& result) {
   return "the program " + result.server_ending + '.';
 }
 
@@ -29,7 +31,7 @@ std::string describe_reason(const Result& result, WatchJudgement::Reason reason,
     case not_watched:
       return fmt::format("no Node process was watched. {}", kHowToBeWatched);
     case program_failed:
-      return describe_ending(result);
+      return describe_failure(result);
     case only_started:
       return "the program ended during its start-up, before it listened or waited.";
     case within_budget:
@@ -54,14 +56,12 @@ std::string describe(const watch::Gap& gap) {
       return fmt::format("{} (process {}) was not watched. {}", gap.detail, gap.process,
                          kHowToBeWatched);
     case lost_records:
-      return fmt::format(
-          "some records of process {} were lost, as looplab fell behind in reading them.",
-          gap.process);
+      return fmt::format("some records of process {} were lost.", gap.process);
     case agent_stopped:
       return fmt::format("the records of process {} broke off while it ran on.", gap.process);
     case crashed:
-      return fmt::format("process {}, which was listening, exited with status {}.", gap.process,
-                         gap.status);
+      return fmt::format("process {}, which was listening, {}.", gap.process,
+                         describe_ending(gap.status));
   }
   return {};
 }
@@ -74,7 +74,7 @@ Verdict word_watch_verdict(const Result& result, const WatchJudgement& judgement
       judgement.outcome,
       headline_for(judgement.outcome, describe_reason(result, judgement.reason, gaps, limit_ms))};
   if (!result.server_ending.empty() && judgement.reason != program_failed)
-    verdict.findings.push_back(capitalised(describe_ending(result)));
+    verdict.findings.push_back(capitalised(describe_failure(result)));
   for (std::size_t i = judgement.reason == has_gap ? 1 : 0;
        i < std::min(gaps.size(), kMostGapsTold); ++i)
     verdict.findings.push_back(capitalised(describe(gaps[i])));

@@ -49,7 +49,9 @@ const sources = (t, type = 'commonjs') =>
 async function blockersOf(t, cwd, ...command) {
   const result = await watch(t, ['--', ...command], {cwd}).result();
   assert.equal(result.status, 0, result.stderr);
-  const own = result.blockers.filter(({kind}) => kind === 'hash' || kind === 'JSON.parse');
+  const own = ['hash', 'JSON.parse'].flatMap(
+    (wanted) => result.blockers.find(({kind}) => kind === wanted) ?? [],
+  );
   return {...result, found: placesOf(own).sort()};
 }
 

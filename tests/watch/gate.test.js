@@ -53,6 +53,14 @@ sideBySide('the gate', () => {
     }
   });
 
+  test('says that a server was killed, though its parent carried on', async (t) => {
+    const cwd = project(t, {'a.js': LISTEN + afterStartup('process.kill(process.pid, "SIGKILL")')});
+    const {verdict} = await watch(t, [...GATE, '--', 'sh', '-c', 'node a.js & exec sleep 2'], {
+      cwd,
+    }).result();
+    assert.match(verdict.headline, /^UNPROVEN: .*was listening, was ended by SIGKILL/);
+  });
+
   test('says so too if the script that started the server ends well', async (t) => {
     const cwd = project(t, {'a.js': LISTEN + afterStartup('process.exit(3)')});
     const {status, verdict} = await watch(t, [...GATE, '--', 'sh', '-c', 'node a.js; true'], {
@@ -82,6 +90,23 @@ sideBySide('the gate', () => {
       (await watchScript(t, code, GATE).result()).verdict.headline,
       /^UNPROVEN: .* broke off/,
     );
+  });
+
+  test('sees a freeze in a child process that follows a stall', async (t) => {
+    const code = afterStartup(
+      `nap(80); console.log('up'); setTimeout(require('child_process').execSync, 8, 'sleep 3');`,
+    );
+    const running = watchScript(t, code, ['--max-stall', '1s']);
+    await until(() => running.stdout);
+    await sleep(2000);
+    assert.equal((await running.stop()).status, 1);
+  });
+
+  test('is not put off by a program that emits exit, or removes its directory', async (t) => {
+    const code = afterStartup(
+      `process.emit('exit', 0); require('fs').rmSync(process.cwd(), {recursive: true}); nap(500)`,
+    );
+    assert.equal((await watchScript(t, code, GATE).result()).status, 1);
   });
 
   test('needs no temporary directory', async (t) => {

@@ -55,6 +55,11 @@ sideBySide('a watched program', () => {
       }));
   }
 
+  test('keeps its regexes in a file that may have a map', (t) =>
+    assertSameWhenWatched(t, ['node', 'a.jsx'], {
+      'a.jsx': afterStartup('/(mine)/.exec("mine"); nap(300); console.log(RegExp.$1)'),
+    }));
+
   test('keeps its coverage', async (t) => {
     const script = `NODE_V8_COVERAGE=covered node a.js; grep -oh '"functionName":"nap","ranges":[^]]*' covered/*; rm -r covered`;
     await assertSameWhenWatched(t, ['sh', '-c', script], {

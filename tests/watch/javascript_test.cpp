@@ -40,9 +40,10 @@ TEST(OwnCode, KeepsEveryOffsetOfAnyText) {
 }
 
 TEST(Pattern, IsToBeRewrittenOnlyIfItRepeatsARepeat) {
-  for (const char* pattern : {"^(a+)+$", "(a|aa)*b", "^((\\w*) ?){2,}$"})
+  for (const char* pattern : {"^(a+)+$", "(x*a)*b", "^((\\w*) ?){2,}$"})
     EXPECT_TRUE(has_nested_repeat(pattern)) << pattern;
-  for (const char* pattern : {"[a-z][0-9][xyz]", "(ab)+c*", "\\(a+\\)+", "([+*])+", "(a+)?"})
+  for (const char* pattern : {"[a-z][0-9][xyz]", "(ab)+c*", "\\(a+\\)+", "([+*])+", "(a+)?",
+                              "(?:foo|bar)+z", "(\\d{3})+"})
     EXPECT_FALSE(has_nested_repeat(pattern)) << pattern;
 }
 

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <climits>
@@ -94,6 +97,26 @@ Pids processes_listening_on(std::uint16_t port) {
     }
   }
   return processes;
+}
+
+ExitWatch::ExitWatch(pid_t process)
+    : process_{process}, descriptor_{static_cast<int>(syscall(SYS_pidfd_open, process, 0))} {}
+
+ExitWatch::~ExitWatch() { close(descriptor_); }
+
+int ExitWatch::fatal_signal() const {
+  const std::string zombie = read_proc_file(directory_of(process_) / "stat");
+  int status = zombie.empty() ? 0 : std::atoi(&zombie[zombie.rfind(' ')]);
+  constexpr std::uint64_t kWantsExit = 8;
+  struct {  // pidfd_info, which older headers lack
+    std::uint64_t mask = kWantsExit, cgroup = 0;
+    std::uint32_t ids[11] = {};
+    std::int32_t status = 0;
+  } info;
+  if (ioctl(descriptor_, _IOWR(0xFF, 11, decltype(info)), &info) == 0 &&
+      (info.mask & kWantsExit) != 0)
+    status = info.status;
+  return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
 double throttled_ms(pid_t process, const fs::path& root) {

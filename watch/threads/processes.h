@@ -28,6 +28,22 @@ std::map<int, std::string> descriptors_of(pid_t process);
 
 Pids processes_listening_on(std::uint16_t port);
 
+// Learns how a process ends, though it is another's child.
+class ExitWatch {
+ public:
+  explicit ExitWatch(pid_t process);
+  ~ExitWatch();
+  ExitWatch(const ExitWatch&) = delete;
+  ExitWatch& operator=(const ExitWatch&) = delete;
+
+  // The signal that ended it, or 0. Once its parent has reaped it, only Linux 6.15 and later tell.
+  int fatal_signal() const;
+
+ private:
+  const pid_t process_;
+  const int descriptor_;
+};
+
 // How long the CPU quotas of its cgroups have held it back so far. /proc and /sys are looked for
 // under `root`.
 double throttled_ms(pid_t process, const std::filesystem::path& root = "/");

@@ -15,7 +15,9 @@ constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
      "back, as copying the result blocks too."},
     {"JSON.stringify",
      "Stringify a page of items at a time, and await setImmediate between pages."},
-    {"regex", "Rewrite the pattern so that a text can match in only one way: a+, not (a+)+."},
+    {"regex",
+     "The pattern repeats a repeat. Rewrite it so that a text can match in only one way: a+, not "
+     "(a+)+."},
     {"long text", "Limit the length of the text that the pattern runs on."},
     {"Intl",
      "Make one Intl formatter and use it for every row. Making one is slow, and toLocaleString "

@@ -10,6 +10,8 @@ const SAMPLE_MS = 20;
 const PROFILE_MS = 500; // ending a profile pauses the program in proportion to its length
 const CAPTURE_SHARE = 0.01; // of the time, once CAPTURE_BURST_MS is spent
 const CAPTURE_BURST_MS = 15;
+const SESSION_MS = 0.3; // what asking for a capture costs
+const LONGEST_CAPTURE_MS = 3; // one that took longer was waiting for a core
 const MOST_UNSENT_BYTES = 4 << 20;
 const LONGEST_WAIT_MS = 500; // for the other thread
 const ADDRESS_SPACE_NEEDED = 200e6; // Node aborts if the other thread finds too little
@@ -62,17 +64,20 @@ function watch(settings) {
   /** @param {object} record */
   const send = (record) => worker.postMessage(stringify(record));
 
-  const describeScript = describeScripts(send);
+  let isCapturing = false;
+  const describeScript = describeScripts(send, () => !isCapturing);
   const profiler = startProfiler(session, send, describeScript);
   const takeStack = stackTaker(context, describeScript);
   /** The other thread has this run between two steps of the program. @param {number} askedAt */
   context.capture = (askedAt) => {
     const at = now();
     if (times[LAST_BEAT] < askedAt) {
+      isCapturing = true;
       send({capture: {at_ms: at, late_ms: at - askedAt, ...takeStack()}});
       times[CAPTURE_COST] = now() - at;
       profiler.noteStall(at);
       if (profiler.ageAt(at) > PROFILE_MS) profiler.turnOver();
+      isCapturing = false;
     }
     Atomics.store(flags, CAPTURE, NONE);
     Atomics.notify(flags, CAPTURE);
@@ -80,6 +85,7 @@ function watch(settings) {
 
   const beat = startHeartbeat({settings, times, flags, contextId}, profiler, send);
   process.on('exit', (status) => {
+    if (!(/** @type {any} */ (process)._exiting)) return; // the program only emitted the event
     forbidCaptures();
     beat();
     profiler.stop();
@@ -89,7 +95,8 @@ function watch(settings) {
   });
 }
 
-/** Calls `observe` as a method is looked up. Unlike a wrapper, it adds no frame to any stack.
+/** Calls `observe` as a method is looked up. It may give a wrapper; otherwise no stack
+ * gains a frame.
  * @param {any} object @param {string} name @param {(self: any, method: any) => any} observe */
 function onRead(object, name, observe) {
   const {value, enumerable} = Object.getOwnPropertyDescriptor(object, name) ?? {};
@@ -276,43 +283,62 @@ function stackTaker(context, describeScript) {
   };
 }
 
-/** Gives a function that tells looplab, once, of a script that it cannot simply read from disk.
- * @param {(record: object) => void} send */
-function describeScripts(send) {
-  const Module = require('node:module');
+/** Gives a function that tells looplab of a script that it cannot simply read from disk.
+ * @param {(record: object) => void} send
+ * @param {() => boolean} mayRunRegex One in a capture would change the program's RegExp.$1. */
+function describeScripts(send, mayRunRegex) {
+  const Module = /** @type {any} */ (require('node:module'));
+  const {extname} = require('node:path');
+  const {unescape} = require('node:querystring');
+  /** @param {string} url */
+  const isPlain = (url) =>
+    url.startsWith('node:') ||
+    url.includes('/node_modules/') ||
+    (!url.startsWith('webpack') && ['', '.js', '.cjs', '.mjs'].includes(extname(url)));
+
   /** @type {Map<string, string>} V8 keeps these same strings, so they take no more memory. */
   const compiled = new Map();
-  /** With no regex, which would change the program's RegExp.$1. @param {string} name */
-  const isPlain = (name) =>
-    ['.js', '.cjs', '.mjs'].some((end) => name.endsWith(end) && !name.startsWith('webpack')) ||
-    name === '' ||
-    name.startsWith('node:') ||
-    name.includes('/node_modules/');
-  onRead(Module.prototype, '_compile', (module, compile) => {
-    if (isPlain(module.filename ?? '')) return undefined;
-    return (/** @type {string} */ code, /** @type {unknown[]} */ ...rest) => {
-      compiled.set(module.filename, code);
-      return compile.call(module, code, ...rest);
+  onRead(Module.prototype, '_compile', ({filename}, compile) => {
+    const hasLoader = filename && !isPlain(filename) && Module._extensions[extname(filename)];
+    if (!hasLoader) return undefined;
+    /** @this {unknown} @param {string} code @param {unknown[]} rest */
+    return function (code, ...rest) {
+      compiled.set(filename, code);
+      return compile.call(this, code, ...rest);
     };
   });
+
   // Only Node's own stripping of types leaves everything in its place.
-  const stripsTypes =
-    Boolean(/** @type {any} */ (process.features).typescript) && !/loader|--import/.test(OPTIONS);
-  const described = new Set();
+  const {typescript} = /** @type {any} */ (process.features);
+  const stripsTypes = Boolean(typescript) && !/loader|--import/.test(OPTIONS);
+  /** @type {Map<string, boolean>} Whether its map has been looked for too. */
+  const described = new Map();
+  /** @type {string[]} */
+  const awaitingMaps = [];
   /** @param {string} url */
-  return (url) => {
-    if (described.has(url) || described.size > 10_000) return;
-    described.add(url);
-    if (url.endsWith('.node') || url === 'node:sqlite') return send({script: {url}});
-    if (isPlain(url)) return;
-    const text = compiled.get(
-      url.startsWith('file:') ? require('node:url').fileURLToPath(url) : url,
-    );
-    const map = stringify(Module.findSourceMap(url)?.payload);
+  return function describe(url) {
+    while (mayRunRegex() && awaitingMaps.length > 0) describe(String(awaitingMaps.pop()));
+    const isNative = url.endsWith('.node') || url === 'node:sqlite';
+    if (described.get(url) || (described.has(url) && !mayRunRegex()) || described.size > 10_000)
+      return;
+    described.set(url, isNative || isPlain(url) || mayRunRegex());
+    if (isNative) send({script: {url}});
+    if (isNative || isPlain(url)) return;
+    if (!mayRunRegex()) awaitingMaps.push(url);
+    const path = url.startsWith('file://') ? unescape(url.slice('file://'.length)) : url;
+    const map = mayRunRegex() && (Module.findSourceMap(url) ?? Module.findSourceMap(path))?.payload;
     const hosts = url.startsWith('webpack')
       ? Object.keys(require.cache).filter((file) => !file.includes('/node_modules/'))
       : [];
-    send({script: {url, text, map, hosts, is_as_on_disk: stripsTypes}});
+    send({
+      script: {
+        url,
+        text: compiled.get(path),
+        map: map ? stringify(map) : '',
+        hosts,
+        is_as_on_disk: stripsTypes,
+      },
+    });
   };
 }
 
@@ -360,7 +386,7 @@ function keepWatch({settings: {socket: path, key, thresholdMs}, times, flags, co
     allowanceMs = Math.min(allowanceMs + CAPTURE_SHARE * (at - lastTick), CAPTURE_BURST_MS);
     lastTick = at;
     if (at - due > thresholdMs / 10 && allowanceMs > 0 && Atomics.load(flags, CAPTURE) === NONE) {
-      allowanceMs -= times[CAPTURE_COST] + 0.3;
+      allowanceMs -= SESSION_MS + Math.min(times[CAPTURE_COST], LONGEST_CAPTURE_MS);
       askForCapture();
     }
     // So that it counts even if the process is killed, or never comes back.

@@ -63,11 +63,17 @@ std::vector<fs::path> candidates_for(const SourceMap::Source& source, const fs::
   if (!from_root) add(directory, path_of(name));
   for (fs::path above = directory; above.has_relative_path(); above = above.parent_path())
     add(above, from_root.value_or(source.name));
-  add(fs::current_path(), from_root.value_or(source.name));
+  add(working_directory(), from_root.value_or(source.name));
   return candidates;
 }
 
 }  // namespace
+
+const fs::path& working_directory() {
+  std::error_code is_gone;
+  static const fs::path directory = fs::current_path(is_gone);
+  return directory;
+}
 
 std::string path_of(std::string_view url) {
   constexpr std::string_view kFile = "file://";

@@ -9,6 +9,9 @@
 
 namespace looplab::watch::node {
 
+// Where looplab was started. It is read once, since the program may remove it.
+const std::filesystem::path& working_directory();
+
 std::string path_of(std::string_view url);  // of a file: URL; anything else stays as it is
 
 // Empty unless it is a plain file, since the name is the watched program's to choose.

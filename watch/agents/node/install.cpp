@@ -12,13 +12,13 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "embedded/node_agent.h"
+#include "watch/agents/node/files.h"
 #include "watch/threads/processes.h"
 
 namespace looplab::watch::node {
 namespace {
 
 namespace fs = std::filesystem;
-using threads::read_proc_file;
 
 constexpr char kSettingsVariable[] = "LOOPLAB_WATCH";
 constexpr char kAgentPrefix[] = "looplab-agent-";
@@ -39,7 +39,7 @@ fs::path install_in(const fs::path& directory) {
 
 std::string node_options_in(const fs::path& env_file) {
   std::string options;
-  const std::string text = read_proc_file(env_file);
+  const std::string text = text_in(env_file);
   for (std::string_view line : split(without_byte_order_mark(text), '\n')) {
     line = trimmed(line);
     if (line.starts_with("export ")) line = trimmed(line.substr(sizeof "export"));
@@ -70,7 +70,7 @@ std::string options_from_env_files(const std::string& command_line) {
 std::string scripts_named_by(const std::vector<std::string>& command) {
   std::string named;
   try {
-    const boost::json::value package = parse_json(read_proc_file("package.json"));
+    const boost::json::value package = parse_json(text_in("package.json"));
     for (const auto& [name, script] : package.at("scripts").as_object()) {
       if (std::ranges::count(command, std::string_view{name}) > 0)
         named += ' ' + std::string{script.as_string()};
@@ -94,10 +94,15 @@ std::map<std::string, std::string> environment_for(const fs::path& agent,
                                                    const AgentSettings& settings,
                                                    const std::vector<std::string>& command) {
   const char* own = std::getenv("NODE_OPTIONS");
-  const std::string options =
-      own ? own : options_from_env_files(fmt::to_string(fmt::join(command, " ")));
+  const std::string command_line = fmt::to_string(fmt::join(command, " "));
+  const std::string script = scripts_named_by(command);
+  // Node 20 would refuse to read the preload, and so not start.
+  if ((command_line + script + (own ? own : "")).find("--experimental-permission") !=
+      std::string::npos)
+    return {};
+  const std::string options = own ? own : options_from_env_files(command_line);
   // The agent hands these to a package manager's script, since they are not for the manager itself.
-  const std::string script_options = own ? "" : options_from_env_files(scripts_named_by(command));
+  const std::string script_options = own ? "" : options_from_env_files(script);
   const std::string quoted = replace_all(replace_all(agent.string(), "\\", "\\\\"), "\"", "\\\"");
   return {{"NODE_OPTIONS", fmt::format("--require \"{}\" {}", quoted, options)},
           {kSettingsVariable,
@@ -107,7 +112,7 @@ std::map<std::string, std::string> environment_for(const fs::path& agent,
 }
 
 bool lacks_agent(pid_t process) {
-  const std::string variables = read_proc_file(threads::directory_of(process) / "environ");
+  const std::string variables = threads::read_proc_file(threads::directory_of(process) / "environ");
   return !variables.empty() && (variables.find(kSettingsVariable) == std::string::npos ||
                                 variables.find(kAgentPrefix) == std::string::npos);
 }

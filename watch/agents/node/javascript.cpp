@@ -14,6 +14,12 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
   return std::ranges::count(words, word) > 0;
 }
 
+// Whether it begins with a quantifier whose count is not fixed.
+bool repeats(std::string_view pattern) {
+  return pattern.starts_with('+') || pattern.starts_with('*') ||
+         (pattern.starts_with('{') && pattern.find(',') < pattern.find('}'));
+}
+
 // Walks through code once, and blanks whatever is not the outer function's own.
 class Scanner {
  public:
@@ -166,7 +172,7 @@ std::vector<std::size_t> find_calls(std::string_view code, const std::vector<std
 }
 
 bool has_nested_repeat(std::string_view pattern) {
-  std::vector<bool> groups{false};  // whether each open one has more than one way to match
+  std::vector<bool> groups{false};  // whether each open one holds a repeat
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const char letter = pattern[i];
     if (letter == '\\') ++i;
@@ -174,11 +180,11 @@ bool has_nested_repeat(std::string_view pattern) {
       for (++i; i < pattern.size() && pattern[i] != ']';) i += pattern[i] == '\\' ? 2 : 1;
     }
     if (letter == '(') groups.push_back(false);
-    if (letter == '+' || letter == '*' || letter == '|' || letter == '{') groups.back() = true;
+    if (i < pattern.size() && repeats(pattern.substr(i))) groups.back() = true;
     if (letter != ')' || groups.size() == 1) continue;
     const bool is_ambiguous = groups.back();
     groups.pop_back();
-    if (is_ambiguous && pattern.substr(i + 1).find_first_of("+*{") == 0) return true;
+    if (is_ambiguous && repeats(pattern.substr(i + 1))) return true;
     groups.back() = groups.back() || is_ambiguous;
   }
   return false;

@@ -21,7 +21,7 @@ std::string own_code_of(std::string_view text, bool is_top_level);
 // The offset of each use of one of `names`. One that starts with '*' matches any name that ends so.
 std::vector<std::size_t> find_calls(std::string_view code, const std::vector<std::string>& names);
 
-// Whether a pattern repeats something that itself repeats or has alternatives, as (a+)+ does.
+// Whether a pattern repeats something that itself repeats, as (a+)+ does.
 bool has_nested_repeat(std::string_view pattern);
 
 }  // namespace looplab::watch::node

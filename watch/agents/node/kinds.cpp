@@ -11,6 +11,7 @@ namespace {
 using threads::Activity;
 using threads::Cause;
 
+constexpr int kLongestLine = 200;
 constexpr double kMuchCollecting = 0.2;
 constexpr double kNearHeapLimit = 0.7;
 
@@ -98,13 +99,15 @@ std::string name_of_callee(const Work& work) {
                                                                           : inside;
 }
 
-// A package's text is not kept, but its busiest line says what it was doing.
-std::string builtin_in_package(const Work& work) {
+// A package's busiest line says what it was doing, unless it is minified.
+std::string builtin_in_package(const Work& work, Sources& sources) {
   const Function& innermost = *work.stack.front();
-  if (innermost.origin() != Origin::package || work.lines.empty()) return "";
+  if (innermost.origin() != Origin::package || work.lines.empty() ||
+      innermost.frame.start_column > kLongestLine)
+    return "";
   const int line = std::ranges::max(work.lines, {}, &std::pair<int, int>::second).first;
-  const SourceText text{text_in(path_of(innermost.frame.url))};
-  return text.line(line).size() < 200
+  const SourceText& text = sources.text_of_package(innermost.frame.url);
+  return std::ssize(text.line(line)) < kLongestLine
              ? only_one_in(text.line(line), {"JSON.parse", "JSON.stringify"})
              : "";
 }
@@ -147,7 +150,10 @@ bool is_paused_by_debugger(const Work& work, const Evidence& evidence) {
 
 std::string kind_by_frames(const Work& work) {
   const Functions& frames = work.beneath;
-  if (formats_a_stack(work)) return "stack trace";
+  if (formats_a_stack(work))
+    return uses(work, "node:source_map") || work.library.find("source-map") != std::string::npos
+               ? "stack trace"
+               : "";
   if (any_frame(frames, "node:internal/modules/")) return "require";
   if (uses(work, "bcryptjs")) return "bcryptjs";
   if (uses(work, "bcrypt") || any_frame(frames, "node:internal/crypto/pbkdf2") ||
@@ -156,7 +162,7 @@ std::string kind_by_frames(const Work& work) {
   if (uses(work, "better-sqlite3") || uses(work, "node:sqlite")) return "sqlite";
   if (any_frame(frames, "node:zlib")) return "zlib";
   if (any_frame(frames, "node:child_process", "Sync")) return "child process";
-  if (any_frame(frames, "node:internal/child_process", "spawn")) return "spawn";
+  if (any_frame(frames, "node:child_process")) return "spawn";
   return any_frame(frames, "node:fs", "Sync") ? "file" : "";
 }
 
@@ -189,7 +195,11 @@ void name_call(Work& work, const Sighting& sighting, Sources& sources) {
         std::ranges::count(kRegexMethods, native_call) > 0 || native_call.starts_with("[Symbol.");
     work.call =
         is_regex && native_call != "split" ? "RegExp" : only_one_in(code_at(work), kUnseenBuiltins);
-    if (work.call.empty() && !sighting.ran_javascript) name_call_into_addon(work, sources);
+    // A formatter is quick enough to be caught between two. One long call is not.
+    const bool is_one_call = work.call.starts_with("JSON.") || work.call == "structuredClone";
+    if (is_one_call && sighting.code == Code::javascript) work.call.clear();
+    if (work.call.empty() && sighting.code == Code::native) name_call_into_addon(work, sources);
+    work.is_plain_code = sighting.code == Code::javascript || !sources.has_addons();
   } else if (formats_a_stack(work)) {
     work.call = "error.stack";
     for (const Function* each : work.beneath) {
@@ -210,7 +220,7 @@ std::string name_of_owner(const Work& work) {
                                      : "(Node itself)";
 }
 
-std::string kind_of(const Work& work, const Evidence& evidence) {
+std::string kind_of(const Work& work, const Evidence& evidence, Sources& sources) {
   if (is_paused_by_debugger(work, evidence)) return "debugger";
   if (std::string kind = kind_by_frames(work); !kind.empty()) return kind;
   if (collects_much(work) && evidence.heap_share > kNearHeapLimit) return "heap limit";
@@ -218,7 +228,7 @@ std::string kind_of(const Work& work, const Evidence& evidence) {
   if (work.call.starts_with("Intl.") || work.call.starts_with("toLocale")) return "Intl";
   if (work.call.starts_with("JSON.")) return work.call;
   // A framework's res.json, or its body parser, is the same work as the user's own call.
-  if (std::string builtin = builtin_in_package(work); !builtin.empty()) return builtin;
+  if (std::string builtin = builtin_in_package(work, sources); !builtin.empty()) return builtin;
   // A collection also sleeps, as it waits for its helper threads.
   if (evidence.time.main_cause() == Cause::blocking_call && !collects_much(work)) return "";
 
@@ -233,7 +243,7 @@ std::string kind_of(const Work& work, const Evidence& evidence) {
   const auto is_package = [](const Function* each) { return each->origin() == Origin::package; };
   if (std::ranges::any_of(work.beneath, is_package)) return "library";
   if (collects_much(work)) return "garbage collection";
-  return work.owner && work.call.empty() && !work.callee ? "loop" : "";
+  return work.call.empty() && work.is_plain_code ? "loop" : "";
 }
 
 }  // namespace looplab::watch::node

@@ -21,6 +21,7 @@ struct Work {
   Place place;
   std::string call;
   std::string library;
+  bool is_plain_code = false;  // the time went to the owner's own statements
 };
 
 bool is_collecting(const Functions& stack);
@@ -29,10 +30,13 @@ bool loads_modules(const Functions& stack);  // and does so from the outermost f
 // How the owner's text would spell the call that took the time.
 std::vector<std::string> names_to_search(const Work& work);
 
+// JavaScript serves a capture at once, and native code keeps it waiting.
+enum class Code { unknown, javascript, native };
+
 // What captures saw of the owner.
 struct Sighting {
   std::string native_call;
-  bool ran_javascript = false;  // most were served at once, which native code would not allow
+  Code code = Code::unknown;
 };
 
 // Sets `call` and `library`, once the place is known.
@@ -41,6 +45,6 @@ void name_call(Work& work, const Sighting& sighting, Sources& sources);
 std::string name_of_owner(const Work& work);
 
 // The row of the table of advice that the evidence supports, or none.
-std::string kind_of(const Work& work, const Evidence& evidence);
+std::string kind_of(const Work& work, const Evidence& evidence, Sources& sources);
 
 }  // namespace looplab::watch::node

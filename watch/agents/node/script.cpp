@@ -58,7 +58,7 @@ LoadedScript::LoadedScript(const std::string& url, const Script* description) {
   fs::path path = path_of(url);
   if (description && !description->text.empty()) running_.emplace(description->text);
   if (description && url.starts_with("webpack")) {
-    path = fs::current_path() / "bundle";
+    path = working_directory() / "bundle";
     for (const std::string& host : description->hosts) {
       const std::optional<std::string> code =
           running_ ? std::nullopt : module_in(text_in(host), url);

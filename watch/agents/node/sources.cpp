@@ -14,6 +14,7 @@ void Sources::add(Script script) {
   const std::string path = path_of(script.url);
   if (!path.ends_with(".node") && path != kSqlite) {
     described_[path] = std::move(script);
+    if (scripts_.erase(path) > 0) functions_.clear();  // its map may come later than its text
   } else if (addon_files_.insert(path).second) {
     addons_.clear();
   }
@@ -41,10 +42,9 @@ std::shared_ptr<LoadedScript> Sources::load(const std::string& url) {
 }
 
 const Function& Sources::function_of(const Frame& frame) {
-  const auto [known, is_new] =
-      functions_.try_emplace({frame.start_line, frame.start_column, frame.name, frame.url});
-  Function& function = known->second;
-  if (!is_new) return function;
+  const auto key = std::tie(frame.start_line, frame.start_column, frame.name, frame.url);
+  if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
+  Function& function = functions_[key];
   LoadedScript& script = script_at(frame.url);
   const Position start{frame.start_line, frame.start_column};
   const bool is_top_level = frame.name.empty() && start == Position{1, 1};
@@ -66,6 +66,11 @@ Place Sources::locate(const std::string& url, Position position) {
 
 Place Sources::locate_line(const std::string& url, int line) {
   return script_at(url).locate_line(line);
+}
+
+const SourceText& Sources::text_of_package(const std::string& url) {
+  if (!package_texts_.contains(url)) package_texts_.emplace(url, text_in(path_of(url)));
+  return package_texts_.at(url);
 }
 
 std::string Sources::addon_with(const std::string& function) {

@@ -20,13 +20,16 @@ class Sources {
 
   void add(Script script);
 
-  const Function& function_of(const Frame& frame);  // which lives as long as this
+  const Function& function_of(const Frame& frame);  // which lives until the next `add`
   Place locate(const std::string& url, Position position);
   // With no column. The position is 0 if the line holds code from several places.
   Place locate_line(const std::string& url, int line);
 
   // The package of the one native addon that has a function of this name, if there is just one.
   std::string addon_with(const std::string& function);
+  bool has_addons() const { return !addon_files_.empty(); }
+
+  const SourceText& text_of_package(const std::string& url);
 
  private:
   LoadedScript& script_at(const std::string& url);
@@ -36,7 +39,8 @@ class Sources {
   ScriptCache& cache_;
   std::map<std::string, Script> described_;
   std::map<std::string, std::shared_ptr<LoadedScript>> scripts_;
-  std::map<std::tuple<int, int, std::string, std::string>, Function> functions_;
+  std::map<std::tuple<int, int, std::string, std::string>, Function, std::less<>> functions_;
+  std::map<std::string, SourceText> package_texts_;
   std::set<std::string> addon_files_;
   std::map<std::string, std::string> addons_;  // by function
 };
