@@ -15,7 +15,6 @@ using node::Work;
 
 constexpr double kSmallestShare = 0.03;
 constexpr double kBetweenCapturesMs = 25;
-constexpr double kPromptCaptureMs = 10;  // a later one waited for native code, and has moved on
 
 // A line of the owner's, and how much speaks for it.
 struct Hit {
@@ -254,7 +253,7 @@ Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence,
                   .library = main.library,
                   .kind = node::kind_of(main, evidence, sources),
                   .blocked_ms = ms};
-  blocker.is_well_captured = evidence.captures.size() > 2;
+  blocker.is_well_captured = evidence.captures.size() > 1;
   if (!main.owner) return blocker;
   blocker.file = shown(main.place.file->path);
   blocker.line = main.place.position.line;

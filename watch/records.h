@@ -56,6 +56,9 @@ struct Capture {
   Stack stack;
 };
 
+// One that came later than this waited for native code, and the program has moved on since.
+inline constexpr double kPromptCaptureMs = 10;
+
 // It also sees native code, but has lines only for its innermost function.
 struct Sample {
   double at_ms = 0;

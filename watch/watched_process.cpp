@@ -40,6 +40,7 @@ void WatchedProcess::add(const StallRecord& stall) {
   const bool is_new = !ongoing_ || ongoing_->turn != stall.turn;
   if (is_new) next_explained_ms_ = kFirstExplainedMs;
   ongoing_ = stall;
+  busy_looks_ = 0;
   if (stall.has_ended) {
     last_ended_turn_ = stall.turn;
     awaiting_samples_.push_back(*std::exchange(ongoing_, {}));
@@ -61,7 +62,7 @@ void WatchedProcess::add(Profile profile) {
 }
 
 bool WatchedProcess::look() {
-  // A loop that never rests has no time to spare for this, and its stalls come often.
+  // A loop that never rests and never stalls has no time to spare for this.
   if (++busy_looks_ > kLooksUntilSaturated && busy_looks_ % 2 == 0) return false;
   const auto commonest =
       std::ranges::max_element(times_polled_, {}, &std::pair<const int, int>::second);

@@ -34,7 +34,7 @@ const TS = 'src/[id].ts';
 const JS = 'src/app.js';
 const places = (file) => [`hashPassword ${file}:9`, `parseDocument ${file}:14`];
 const TSCONFIG = JSON.stringify({
-  compilerOptions: {module: 'nodenext', target: 'es2022'},
+  compilerOptions: {module: 'nodenext', target: 'es2022', sourceMap: true},
   'ts-node': {transpileOnly: true},
 });
 
@@ -166,7 +166,7 @@ describe('the lines of a program', {concurrency: 2}, () => {
             t,
             sources(t),
             'node',
-            ...(loader.includes('swc') ? ['--enable-source-maps'] : []),
+
             '-r',
             loader,
             TS,
@@ -179,17 +179,10 @@ describe('the lines of a program', {concurrency: 2}, () => {
 
   for (const flags of [
     ['--loader', 'ts-node/esm'],
-    ['--require', '@swc-node/register'],
     ['--import', '@swc-node/register/esm-register'],
   ]) {
     test(`under ${flags[1]} are right or absent`, async (t) => {
-      const {blockers} = await blockersOf(
-        t,
-        sources(t, flags[0] === '--require' ? 'commonjs' : 'module'),
-        'node',
-        ...flags,
-        TS,
-      );
+      const {blockers} = await blockersOf(t, sources(t, 'module'), 'node', ...flags, TS);
       const {file, line} = blockers.find(({kind}) => kind === 'hash');
       assert.ok(file === TS && [0, 9].includes(line), `${file}:${line}`);
     });

@@ -66,7 +66,8 @@ std::string_view how_to_get_a_map(const Blocker& blocker) {
   if (blocker.file.find(".next") != std::string::npos)
     return "To see the line, set experimental.serverSourceMaps in next.config.js, and build again.";
   return "To see the line, build with source maps: esbuild's --sourcemap, webpack's devtool: "
-         "'source-map' or tsc's --sourceMap. With a loader, add --enable-source-maps.";
+         "'source-map' or tsc's --sourceMap. With a loader, set sourceMap in tsconfig.json, and "
+         "add --enable-source-maps.";
 }
 
 }  // namespace looplab::watch::node

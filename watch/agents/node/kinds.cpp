@@ -122,17 +122,16 @@ std::string_view pattern_of(const Work& work) {
   return start == std::string_view::npos ? "" : line.substr(start, line.rfind('/') - start);
 }
 
-std::size_t changes_of_task(const std::vector<Capture>& captures) {
+// Whether most of the stall went by in callbacks too short to be caught twice.
+bool is_in_short_pieces(const Evidence& evidence) {
+  const std::vector<Capture>& captures = evidence.captures;
   std::size_t changes = 0;
   for (std::size_t i = 1; i < captures.size(); ++i)
     changes += captures[i].task != captures[i - 1].task ? 1 : 0;
-  return changes;
-}
-
-// Whether most of the stall went by in callbacks too short to be caught twice.
-bool is_in_short_pieces(const Evidence& evidence) {
-  const std::size_t changes = changes_of_task(evidence.captures);
-  return changes >= 2 && 2 * changes > evidence.captures.size();
+  // Captures wait for native code, so two long calls give two of them as well.
+  const bool were_prompt = std::ranges::all_of(
+      captures, [](const Capture& each) { return each.late_ms < kPromptCaptureMs; });
+  return changes >= (were_prompt ? 1 : 2) && 2 * changes >= captures.size();
 }
 
 bool collects_much(const Work& work) { return work.collecting_ms > kMuchCollecting * work.ms; }
@@ -238,8 +237,6 @@ std::string kind_of(const Work& work, const Evidence& evidence, Sources& sources
                ? "many requests"
                : "starvation";
   }
-  if (evidence.captures.size() == 2 && changes_of_task(evidence.captures) == 1)
-    return "";  // either
   const auto is_package = [](const Function* each) { return each->origin() == Origin::package; };
   if (std::ranges::any_of(work.beneath, is_package)) return "library";
   if (collects_much(work)) return "garbage collection";
