@@ -84,12 +84,7 @@ sideBySide('run', () => {
       [{raw: 'hello'}, /could not be parsed: it is not HTTP/],
       [{endless: ''}, /no reply ended/, '--patience', '300ms'],
       [{gzip: 'errors'}, /without the text of --expect-body/, '--expect-body', 'data'],
-      [
-        {status: 400, echo: ''},
-        /replied: bad \*\*\* for/,
-        '-H',
-        'Authorization: Bearer hunter==',
-      ],
+      [{status: 400, echo: ''}, /replied: bad \*\*\* for/, '-H', 'Authorization: Bearer hunter=='],
     ]) {
       const before = (await seenBy(url)).length;
       const {status, said, saved} = await measure(t, [
