@@ -43,7 +43,7 @@ class Announcer {
     if (!stall.has_ended && stall.length_ms < kLastingMs) return;
     const char* why = stall.is_for_want_of_cpu ? ", for want of a CPU"
                       : stall.blockers.empty() && !stall.has_ended
-                          ? ", in native code, which is named once it returns"
+                          ? ", by code that can be named only once it returns"
                           : "";
     const std::string blocker =
         stall.blockers.empty() ? why : watch::identity_of(stall.blockers[0]);

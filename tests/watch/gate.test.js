@@ -13,7 +13,8 @@ import {LOOPLAB, looplab, scratchDirectory, until} from '../support/program.js';
 import {PACKAGES, SLEEP, afterStartup, project, watch, watchScript} from './watching.js';
 
 const GATE = ['--max-stall', '300ms'];
-const LISTEN = `require('net').createServer().listen(0, '127.0.0.1', () => setTimeout(console.log, 100, process.pid));`;
+const SERVE = `require('net').createServer().listen(0, '127.0.0.1', `;
+const LISTEN = `${SERVE}() => setTimeout(console.log, 100, process.pid));`;
 
 sideBySide('the gate', () => {
   test('counts the last stall, leaves out start-up, and passes only on evidence', async (t) => {
@@ -26,6 +27,8 @@ sideBySide('the gate', () => {
         'fail',
         1,
       ],
+      [`${SLEEP} nap(500); ${SERVE}() => {}).unref(); ${afterStartup('')}`, 'pass', 0],
+      [`${SLEEP} ${SERVE}() => nap(500)).unref(); ${afterStartup('')}`, 'fail', 1],
       [SLEEP + 'nap(500);', 'unproven', 2],
     ]) {
       const result = await watchScript(t, code, GATE).result();
@@ -34,6 +37,12 @@ sideBySide('the gate', () => {
     const {status, stderr} = await looplab(['watch', ...GATE, '--', 'true']);
     assert.equal(status, 2);
     assert.match(stderr, /no Node process was watched/);
+  });
+
+  test('names a hang in the very turn that listens', async (t) => {
+    const running = watchScript(t, `${SERVE}function warm() {\nfor (;;);\n});`, GATE);
+    await until(() => /warm +a\.js:2/.test(running.stderr));
+    assert.equal((await running.stop()).verdict.outcome, 'fail');
   });
 
   test('says that a server crashed, in the terminal, the result and the page', async (t) => {

@@ -83,6 +83,7 @@ function watch(settings) {
     Atomics.notify(flags, CAPTURE);
   };
 
+  Atomics.store(flags, RUNS_VM, 0); // that script was the agent's own
   const beat = startHeartbeat({settings, times, flags, contextId}, profiler, send);
   process.on('exit', (status) => {
     if (!(/** @type {any} */ (process)._exiting)) return; // the program only emitted the event
@@ -153,9 +154,11 @@ function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send)
   const milestones = new Map();
   /** @param {string} name */
   const reach = (name) => void milestones.set(name, milestones.get(name) ?? false);
-  require('node:diagnostics_channel').subscribe('tracing:net.server.listen:asyncStart', () =>
-    reach('listened'),
-  );
+  require('node:diagnostics_channel').subscribe('tracing:net.server.listen:asyncStart', () => {
+    if (milestones.has('listened')) return;
+    reach('listened');
+    beat(); // start-up ends here, and a client would wait for the rest of this turn
+  });
 
   function beat() {
     const [at, idle] = [now(), nodeTiming.idleTime];
@@ -178,16 +181,17 @@ function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send)
     for (const [name, wasSent] of milestones) {
       if (!wasSent) (send({milestone: {name, at_ms: at}}), milestones.set(name, true));
     }
-    periodMs = at - from > periodMs / 4 ? busyMs : idleMs;
-    [times[LAST_BEAT], times[BEAT_DUE], idleSoFarMs] = [at, at + periodMs, idle];
-    return at;
+    [times[BEAT_DUE], times[LAST_BEAT], idleSoFarMs] = [at + periodMs, at, idle];
+    return {at, turnMs: at - from};
   }
 
   /** @param {number} firedMs */
   function next(firedMs) {
     if (firedMs !== periodMs) return; // both are set at the start
     if (Atomics.load(flags, STOPPED)) return profiler.stop();
-    const at = beat();
+    const {at, turnMs} = beat();
+    periodMs = turnMs > periodMs / 4 ? busyMs : idleMs;
+    times[BEAT_DUE] = at + periodMs;
     Atomics.store(flags, RUNS_VM, 0);
     Atomics.compareExchange(flags, CAPTURE, ASKED, NONE); // it failed, as at the stack's limit
     if (profiler.ageAt(at) > PROFILE_MS || profiler.hasWholeStallAt(at)) profiler.turnOver();

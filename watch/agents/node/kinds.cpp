@@ -13,6 +13,7 @@ using threads::Cause;
 
 constexpr int kLongestLine = 200;
 constexpr double kMuchCollecting = 0.2;
+constexpr double kOneSampleMs = 30;  // at most: they are 20 ms apart, and may be late
 constexpr double kNearHeapLimit = 0.7;
 
 // V8 counts the time in these as their caller's own, so only the text can show them.
@@ -222,6 +223,8 @@ std::string name_of_owner(const Work& work) {
 std::string kind_of(const Work& work, const Evidence& evidence, Sources& sources) {
   if (is_paused_by_debugger(work, evidence)) return "debugger";
   if (std::string kind = kind_by_frames(work); !kind.empty()) return kind;
+  // Node loads parts of itself on first use, as for fetch. That happens once, and needs no cure.
+  if (any_frame(work.beneath, "node:internal/bootstrap/realm")) return "";
   if (collects_much(work) && evidence.heap_share > kNearHeapLimit) return "heap limit";
   if (work.call == "RegExp") return has_nested_repeat(pattern_of(work)) ? "regex" : "long text";
   if (work.call.starts_with("Intl.") || work.call.starts_with("toLocale")) return "Intl";
@@ -233,13 +236,13 @@ std::string kind_of(const Work& work, const Evidence& evidence, Sources& sources
 
   if (is_in_short_pieces(evidence)) {
     const auto outermost = std::find_if_not(work.stack.rbegin(), work.stack.rend(), is_queue);
-    return outermost != work.stack.rend() && (*outermost)->origin() == Origin::runtime
-               ? "many requests"
-               : "starvation";
+    if (outermost != work.stack.rend() && (*outermost)->origin() == Origin::runtime)
+      return "many requests";
+    return evidence.captures.size() > 2 ? "starvation" : "";  // any one await makes two pieces
   }
   const auto is_package = [](const Function* each) { return each->origin() == Origin::package; };
   if (std::ranges::any_of(work.beneath, is_package)) return "library";
-  if (collects_much(work)) return "garbage collection";
+  if (collects_much(work)) return work.collecting_ms > kOneSampleMs ? "garbage collection" : "";
   return work.call.empty() && work.is_plain_code ? "loop" : "";
 }
 
