@@ -90,6 +90,7 @@ Task<Recovery> recover(Loop& loop, Figures& step, Instant began, const Probing& 
   if (probing.loops) sampler.emplace(*probing.loops, waited, probing.worrying_wait);
 
   Recovery recovery = Recovery::not_checked;
+  bool was_unwell = false;  // since the deadline
   while (recovery == Recovery::not_checked && !was_interrupted()) {
     const Instant asked = Clock::now();
     waiting_since = std::min(waiting_since.load(), asked);
@@ -100,8 +101,6 @@ Task<Recovery> recover(Loop& loop, Figures& step, Instant began, const Probing& 
     const bool is_refused = reply.failure == Failure::cannot_connect;
     const bool is_well =
         (is_success(reply.status) || reply.status == 429) && waited() < recovering.quick;
-    // An answer that ends a silence is late, but the server may be well from then on.
-    const bool was_silent = is_silent || waited() > allowed;
     if (!is_silent) waiting_since = Instant::max();
     if (!is_silent) last_answer = reply.ended;
     well_since = is_well ? std::min(well_since, asked) : Instant::max();
@@ -112,7 +111,8 @@ Task<Recovery> recover(Loop& loop, Figures& step, Instant began, const Probing& 
     if (asked - well_since >= kTimeToStayWell) recovery = Recovery::recovered;
     if (asked - refused_since >= kShortestOutage) recovery = Recovery::gone;
     if (reply.ended > deadline && !is_well && !is_refused) {
-      if (!was_silent) recovery = Recovery::still_unwell;
+      // An answer that ends a stall is late, but the server may be well from then on.
+      if (!is_silent && std::exchange(was_unwell, true)) recovery = Recovery::still_unwell;
       if (is_silent && to_restart <= 0s) recovery = Recovery::frozen;
       if (is_silent && to_restart > 0s && recovering.on_silence)
         std::exchange(recovering.on_silence, {})(to_restart);
