@@ -35,8 +35,10 @@ double stall_threshold_ms(const Plan& plan) {
   return std::clamp(plan.budget_ms.value_or(kUsualBudgetMs) / 2, 10.0, kUsualBudgetMs);
 }
 
-// The processes on the measured ports.
-threads::Pids listeners_in(const Plan& plan) {
+// Those on the measured ports, and their children. A child with a port of its own is another
+// server.
+threads::Pids processes_behind_ports(const Plan& plan) {
+  if (plan.server_pid != 0) return threads::with_descendants({plan.server_pid});
   std::set<std::uint16_t> ports;
   for (const Workload& workload : plan.workloads) {
     ports.insert(workload.health.port);
@@ -44,7 +46,10 @@ threads::Pids listeners_in(const Plan& plan) {
   }
   threads::Pids listeners;
   for (const std::uint16_t port : ports) listeners.merge(threads::processes_listening_on(port));
-  return listeners;
+  threads::Pids family = threads::with_descendants(listeners);
+  std::erase_if(family, threads::listens_on_a_port);
+  family.merge(listeners);
+  return family;
 }
 
 // A bundler beside the server has stalls too. The server is what listens on the measured ports,
@@ -74,11 +79,7 @@ Result start_server_and_measure(const RunOptions& options, Plan& plan, Result be
   eprint("Starting {}\n", printable(options.command.front()));
   const ServerProcess server{options.command, watcher.environment(), plan, options.start_timeout};
   plan.command_pid = server.pid();
-  const auto family_on_ports = [&] {
-    return threads::with_descendants(plan.server_pid != 0 ? threads::Pids{plan.server_pid}
-                                                          : listeners_in(plan));
-  };
-  threads::Pids on_ports = family_on_ports();  // now as well, in case they die
+  threads::Pids on_ports = processes_behind_ports(plan);  // now as well, in case they die
   // Its sockets close a moment before its last process has gone.
   const auto tell_if_it_died = [&](bool seems_dead) {
     const std::optional<std::string> ending = server.how_it_ended(seems_dead ? 500ms : 0ms);
@@ -89,7 +90,7 @@ Result start_server_and_measure(const RunOptions& options, Plan& plan, Result be
     Result result = measure(plan, std::move(begun));
     result.server_ending = tell_if_it_died(!result.stopped_early.empty() && !was_interrupted());
     std::this_thread::sleep_for(kTimeToLogLastStall);
-    on_ports.merge(family_on_ports());
+    on_ports.merge(processes_behind_ports(plan));
     watched = watcher.finish();
     keep_only_servers_stalls(watched, on_ports);
     if (watched.saw_program) {

@@ -1,6 +1,5 @@
 #include "watch/census.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <utility>
@@ -30,11 +29,7 @@ void Census::take(const threads::Pids& watched) {
       if (target.starts_with("socket:")) sockets.insert(target);
     }
     if (std::exchange(known.sockets_checked, sockets) == sockets || sockets.empty()) continue;
-    for (const auto& [inode, socket] : threads::server_sockets(process)) {
-      if (socket.is_listening && socket.port != 0 &&
-          sockets.contains(fmt::format("socket:[{}]", inode)))
-        known.listens = true;
-    }
+    known.listens = threads::listens_on_a_port(process);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include "watch/blocking.h"
 #include "watch/threads/processes.h"
-#include "watch/threads/sockets.h"
 
 namespace looplab::watch {
 

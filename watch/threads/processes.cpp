@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <sstream>
 
@@ -97,6 +98,16 @@ Pids processes_listening_on(std::uint16_t port) {
     }
   }
   return processes;
+}
+
+bool listens_on_a_port(pid_t process) {
+  std::set<std::string> held;
+  for (const auto& [number, target] : descriptors_of(process)) held.insert(target);
+  return std::ranges::any_of(server_sockets(process), [&](const auto& each) {
+    const auto& [inode, socket] = each;
+    return socket.is_listening && socket.port != 0 &&
+           held.contains(fmt::format("socket:[{}]", inode));
+  });
 }
 
 ExitWatch::ExitWatch(pid_t process)

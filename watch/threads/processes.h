@@ -27,6 +27,7 @@ Pids with_descendants(Pids processes);
 std::map<int, std::string> descriptors_of(pid_t process);
 
 Pids processes_listening_on(std::uint16_t port);
+bool listens_on_a_port(pid_t process);  // itself, unlike a worker that is handed its connections
 
 // Learns how a process ends, though it is another's child.
 class ExitWatch {
