@@ -16,6 +16,15 @@ const GATE = ['--max-stall', '300ms'];
 const SERVE = `require('net').createServer().listen(0, '127.0.0.1', `;
 const LISTEN = `${SERVE}() => setTimeout(console.log, 100, process.pid));`;
 
+/** Watches a server in a.js, which runs `ending` once looplab has heard from its agent. */
+async function endServer(t, ending, args, budget = '30s') {
+  const code = `${LISTEN}${SLEEP} setInterval(nap, 300, 80); process.on('SIGUSR2', () => {${ending}});`;
+  const running = watch(t, ['--max-stall', budget, ...args], {cwd: project(t, {'a.js': code})});
+  await until(() => running.stdout && running.stderr.includes('was blocked'));
+  process.kill(Number(running.stdout), 'SIGUSR2');
+  return running.result();
+}
+
 sideBySide('the gate', () => {
   test('counts the last stall, leaves out start-up, and passes only on evidence', async (t) => {
     for (const [code, outcome, status] of [
@@ -51,11 +60,7 @@ sideBySide('the gate', () => {
       ['throw new Error()', 1, 'exited with status 1'],
       ['process.kill(process.pid, "SIGKILL")', 137, 'was ended by SIGKILL'],
     ]) {
-      const result = await watchScript(t, LISTEN + afterStartup(crash), [
-        ...GATE,
-        '--html',
-        page,
-      ]).result();
+      const result = await endServer(t, crash, ['--html', page, '--', 'node', 'a.js']);
       assert.deepEqual([result.verdict.outcome, result.status], ['unproven', status]);
       for (const told of [result.stderr, result.verdict.headline, readFileSync(page, 'utf8')])
         assert.ok(told.includes(`UNPROVEN: the program ${words}`), told);
@@ -63,18 +68,23 @@ sideBySide('the gate', () => {
   });
 
   test('says that a server was killed, though its parent carried on', async (t) => {
-    const cwd = project(t, {'a.js': LISTEN + afterStartup('process.kill(process.pid, "SIGKILL")')});
-    const {verdict} = await watch(t, [...GATE, '--', 'sh', '-c', 'node a.js & exec sleep 2'], {
-      cwd,
-    }).result();
+    const script = 'mkfifo alive; node a.js 3> alive & exec cat alive'; // cat reaps no child
+    const {verdict} = await endServer(t, 'process.kill(process.pid, "SIGKILL")', [
+      '--',
+      'sh',
+      '-c',
+      script,
+    ]);
     assert.match(verdict.headline, /^UNPROVEN: .*was listening, was ended by SIGKILL/);
   });
 
   test('says so too if the script that started the server ends well', async (t) => {
-    const cwd = project(t, {'a.js': LISTEN + afterStartup('process.exit(3)')});
-    const {status, verdict} = await watch(t, [...GATE, '--', 'sh', '-c', 'node a.js; true'], {
-      cwd,
-    }).result();
+    const {status, verdict} = await endServer(t, 'process.exit(3)', [
+      '--',
+      'sh',
+      '-c',
+      'node a.js; true',
+    ]);
     assert.equal(status, 2);
     assert.match(verdict.headline, /was listening, exited with status 3/);
   });
@@ -112,10 +122,8 @@ sideBySide('the gate', () => {
   });
 
   test('is not put off by a program that emits exit, or removes its directory', async (t) => {
-    const code = afterStartup(
-      `process.emit('exit', 0); require('fs').rmSync(process.cwd(), {recursive: true}); nap(500)`,
-    );
-    assert.equal((await watchScript(t, code, GATE).result()).status, 1);
+    const ending = `process.emit('exit', 0); require('fs').rmSync(process.cwd(), {recursive: true}); nap(500); process.exit();`;
+    assert.equal((await endServer(t, ending, ['--', 'node', 'a.js'], '300ms')).status, 1);
   });
 
   test('needs no temporary directory', async (t) => {
