@@ -284,6 +284,7 @@ std::vector<Blocker> blockers_of(const std::vector<Work>& works, const Evidence&
     }
   }
   std::vector<Blocker> blockers;
+  blockers.reserve(groups.size());
   for (const auto& [key, parts] : groups) blockers.push_back(blocker_for(parts, evidence, sources));
   std::erase_if(blockers, [&](const Blocker& blocker) {
     return blocker.blocked_ms < std::min(kSmallestShare * evidence.length_ms, 50.0);

@@ -8,7 +8,7 @@ namespace looplab::watch {
 
 // Lines and columns count from 1, and columns in UTF-16 units, as in JavaScript and source maps.
 struct Position {
-  auto operator<=>(const Position&) const = default;
+  auto operator<=>(const Position&) const = default;  // NOLINT(modernize-use-nullptr)
 
   int line = 0;
   int column = 0;

@@ -12,7 +12,7 @@ namespace looplab::loadtests {
 
 // Which certificates to accept. By default, those that the system trusts.
 struct Trust {
-  auto operator<=>(const Trust&) const = default;
+  auto operator<=>(const Trust&) const = default;  // NOLINT(modernize-use-nullptr)
 
   std::string ca_file;  // in place of the system's
   bool accepts_any = false;

@@ -29,10 +29,11 @@ static_assert(std::size(kActivities) == std::size(kActivityNames));
 constexpr std::string_view kObstacles[] = {
     "",
     "the server is on another machine. Run looplab there to find out",
-    "looplab may not read the server's process. Run it as the server's user, or as root, and in a "
-    "container's case give --pid",
-    "no single thread of the server was seen to run an event loop. If it is behind a proxy or in a "
-    "container, give its --pid; otherwise try the profiler of its language",
+    ("looplab may not read the server's process. Run it as the server's user, or as root, and in a "
+     "container's case give --pid"),
+    ("no single thread of the server was seen to run an event loop. If it is behind a proxy or in "
+     "a "
+     "container, give its --pid; otherwise try the profiler of its language"),
     "no probe reached the process that was sampled. Give --pid the one that answers them",
 };
 

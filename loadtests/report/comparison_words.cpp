@@ -69,7 +69,7 @@ std::vector<std::string> describe_confounders(const Comparison& comparison) {
 
 std::string describe_reason(const Comparison& comparison) {
   const Conclusion& conclusion = comparison.conclusion;
-  const std::string change = conclusion.lead ? describe_change(conclusion.lead) : "";
+  std::string change = conclusion.lead ? describe_change(conclusion.lead) : "";
   const std::string main = comparison.before.is_plain_wrk ? "latency" : "health";
   switch (conclusion.reason) {
     using enum Conclusion::Reason;

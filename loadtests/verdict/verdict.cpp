@@ -46,7 +46,7 @@ Findings find_harms(const Result& result, bool had_outage) {
   for (const Run& run : result.runs) {
     if (run.is_idle()) runs.insert(runs.begin(), &run);
   }
-  std::ranges::stable_partition(runs, &Run::is_blamed);
+  std::ranges::stable_sort(runs, std::greater{}, &Run::is_blamed);
 
   Findings harms;
   std::set<std::string> checks_described;

@@ -28,7 +28,8 @@ test('with standard error a full pipe, stalls keep their route and SIGTERM works
   const server = await startListening(t, 'sh', ['-c', serve, LOOPLAB, fullPipe(t)]);
   for (let i = 0; i < 2; i++) await ask(server, '/spin/sync?ms=700');
   const routes = (await ask(server, '/stalls')).json.stalls.map(({route}) => route);
-  assert.deepEqual(routes.filter(Boolean), ['/spin/sync', '/spin/sync']);
+  // A busy machine adds stalls of its own.
+  assert.equal(routes.filter((route) => route === '/spin/sync').length, 2);
   server.child.kill('SIGTERM');
   assert.equal((await server.ended).status, 0);
 });

@@ -28,9 +28,9 @@ double TimeSpent::ms_on(Cause cause) const {
 
 std::optional<Cause> TimeSpent::main_cause() const {
   if (total_ms() <= 0) return std::nullopt;
-  return std::ranges::max(
-      {Cause::computing, Cause::blocking_call, Cause::waiting_for_cpu, Cause::loop_free}, {},
-      [this](Cause cause) { return ms_on(cause); });
+  constexpr Cause kCauses[] = {Cause::computing, Cause::blocking_call, Cause::waiting_for_cpu,
+                               Cause::loop_free};
+  return *std::ranges::max_element(kCauses, {}, [this](Cause cause) { return ms_on(cause); });
 }
 
 Activity TimeSpent::main_activity(Cause cause) const {
