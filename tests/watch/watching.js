@@ -55,8 +55,11 @@ export const watchScript = (t, code, flags = [], options = {}) =>
     ...options,
   });
 
+/** Without Node itself, in which a sample at the edge of any stall may land. */
 export const placesOf = (blockers) =>
-  blockers.map((each) => `${each.function} ${each.file}:${each.line}`);
+  blockers
+    .filter((each) => each.function !== '(Node itself)')
+    .map((each) => `${each.function} ${each.file}:${each.line}`);
 
 export const get = async (url) => (await fetch(url)).text();
 
