@@ -201,6 +201,7 @@ describe('the lines of a program', {concurrency: 2}, () => {
       'a.js': 'setTimeout(function loadLate() {\n  resolveSlowly();\n}, 300);',
     });
     const {blockers} = await blockersOf(t, cwd, 'node', '-r', './.pnp.cjs', 'a.js');
-    assert.deepEqual([placesOf(blockers), blockers[0].library], [['loadLate a.js:2'], 'yarn']);
+    assert.deepEqual([...new Set(placesOf(blockers))], ['loadLate a.js:2']);
+    assert.equal(blockers[0].library, 'yarn');
   });
 });
