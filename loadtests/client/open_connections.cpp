@@ -14,11 +14,12 @@ constexpr Duration kTimeToAnswer = 3s;
 
 }  // namespace
 
-Task<std::list<Client>> open_connections(Loop& loop, const Target& target, Message greeting,
-                                         std::size_t wanted, std::size_t spare) {
+Task<OpenConnections> open_connections(Loop& loop, const Target& target, Message greeting,
+                                       std::size_t wanted, std::size_t spare) {
   std::list<Client> clients;
   const std::size_t least_batch = target.tls ? 4 : 1;  // so that both ends work at a handshake
   std::size_t batch_size = least_batch;
+  Duration longest_wait{};
   bool is_full = false;
   bool keeps_connections = true;
   while (clients.size() < wanted + spare && !is_full && keeps_connections && !was_interrupted()) {
@@ -31,6 +32,8 @@ Task<std::list<Client>> open_connections(Loop& loop, const Target& target, Messa
       const Reply reply = co_await asking;
       if (reply.status == 0) is_full = true;
     }
+    if (batch_size == least_batch && !is_full)
+      longest_wait = std::max(longest_wait, Clock::now() - began);
     keeps_connections = std::ranges::any_of(clients, &Client::is_accepted);
     // One at a time is gentlest on a short accept queue, but too slow if the answers are.
     batch_size = Clock::now() - began < 10ms * least_batch
@@ -45,7 +48,7 @@ Task<std::list<Client>> open_connections(Loop& loop, const Target& target, Messa
   while (clients.size() > wanted) clients.pop_back();
   while (clients.size() < wanted) clients.emplace_back(loop, target);
   if (is_full) co_await timeout(loop, 50ms);  // for it to notice the room
-  co_return clients;
+  co_return OpenConnections{std::move(clients), longest_wait};
 }
 
 std::size_t count_accepted(const std::list<Client>& clients) {

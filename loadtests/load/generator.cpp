@@ -127,18 +127,20 @@ class Generator final : public Load {
     start_ = {};  // in case it is still waiting to start
   }
 
+  Duration wait_to_connect() const override { return longest_wait_; }
   void start(Instant at) override { start_.set_value(at); }
   bool has_ended() const override { return figures_.wait_for(0s) == std::future_status::ready; }
   LoadFigures figures() override { return figures_.get(); }
 
  private:
   Task<LoadFigures> run(Loop& loop) {
-    std::list<Client> clients =
+    OpenConnections opened =
         co_await open_connections(loop, plan_.routes.front().request().target, plan_.greeting,
                                   plan_.connections, kRoomForProbes);
+    longest_wait_ = opened.longest_wait;
     connected_.set_value();
     const Instant start = started_.get();
-    Sender sender{loop, plan_, clients, start};
+    Sender sender{loop, plan_, opened.clients, start};
     const std::stop_token stop = stop_.get_token();
     LoadFigures figures = co_await sender.run(stop);
     co_return figures;
@@ -146,6 +148,7 @@ class Generator final : public Load {
 
   const LoadPlan& plan_;
   std::stop_source stop_;
+  Duration longest_wait_{};
   std::promise<void> connected_;
   std::promise<Instant> start_;
   std::future<Instant> started_ = start_.get_future();

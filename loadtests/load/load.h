@@ -26,6 +26,7 @@ class Load {
  public:
   virtual ~Load() = default;
 
+  virtual Duration wait_to_connect() const { return {}; }  // the longest, as it got ready
   virtual Duration time_to_start() const { return 20ms; }  // between `start` and its `at`
   virtual void start(Instant at) = 0;
   virtual bool has_ended() const = 0;

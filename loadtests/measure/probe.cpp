@@ -23,13 +23,15 @@ Probe::Probe(Loop& loop, const Target& target, double rate)
   message_.wants_arrival_time = true;  // this process's own wake-up is not the server's doing
 }
 
-Task<> Probe::open(std::size_t spare, Duration longest_wait) {
+Task<Duration> Probe::open(std::size_t spare, Duration longest_wait) {
   const auto enough_for = [this](double seconds) {
     return static_cast<std::size_t>(std::clamp(std::ceil(rate_ * seconds), 1.0, kMostConnections));
   };
-  clients_ = co_await open_connections(loop_, target_, message_,
-                                       enough_for(to_seconds(longest_wait)), spare);
+  OpenConnections opened = co_await open_connections(loop_, target_, message_,
+                                                     enough_for(to_seconds(longest_wait)), spare);
+  clients_ = std::move(opened.clients);
   connections_kept_ = std::min(count_accepted(clients_), enough_for(to_seconds(kUsualWait)));
+  co_return opened.longest_wait;
 }
 
 void Probe::start(Instant origin, Duration delay, Duration duration) {

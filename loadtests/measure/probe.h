@@ -20,8 +20,9 @@ class Probe {
 
   // Has connections accepted beforehand, but leaves the server room for `spare` more. If it keeps
   // none open, each probe takes a new one.
-  // There are enough for every probe within `longest_wait` to have one to itself.
-  Task<> open(std::size_t spare, Duration longest_wait);
+  // There are enough for every probe within `longest_wait` to have one to itself. Gives
+  // the longest that the server kept it waiting.
+  Task<Duration> open(std::size_t spare, Duration longest_wait);
 
   // Samples are dated from `origin`, and the first is due `delay` after it.
   void start(Instant origin, Duration delay, Duration duration);

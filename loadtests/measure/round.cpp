@@ -24,7 +24,7 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
   Probe health{loop, probing.health.reached, probing.rate};
   Probe ready{loop, probing.ready ? *probing.ready : probing.health.reached, kReadyRate};
   FreshProbe fresh{loop, probing.health.named, probing.liveness};
-  co_await health.open(spare, probing.longest_wait);
+  const Duration wait_before = co_await health.open(spare, probing.longest_wait);
   if (probing.ready) co_await ready.open(0, probing.longest_wait);
   std::optional<threads::LoopSampler> sampler;
   const auto longest_wait = [&] { return std::max(health.longest_wait(), fresh.longest_wait()); };
@@ -32,6 +32,8 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
 
   Round round{.began = Clock::now() + (load ? load->time_to_start() : 1ms)};
   round.ended = round.began + probing.duration;
+  round.figures.wait_before_ms =
+      to_ms(std::max(wait_before, load ? load->wait_to_connect() : Duration{}));
   if (load) load->start(round.began + probing.load_delay);
   health.start(round.began, 0ms, probing.duration);
   if (probing.ready) ready.start(round.began, 6ms, probing.duration);

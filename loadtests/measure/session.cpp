@@ -1,6 +1,7 @@
 #include "loadtests/measure/session.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/interrupt.h"
 #include "loadtests/measure/blame_test.h"
@@ -140,7 +141,8 @@ void Session::find_safe_rate(const Subject& subject) {
 void Session::test_suspects() {
   std::vector<const Run*> suspects = ranked_by_harm(result_);
   std::erase_if(suspects, [&](const Run* run) { return !is_suspect(result_, *run); });
-  if (plan_.blame_time == 0s) return;
+  if (plan_.blame_time == 0s || suspects.empty()) return;
+  just_loaded_.clear();
   for (const Run* suspect : suspects) {
     Run& run = result_.run_named(suspect->name);
     const auto name_of = [](const Subject& subject) { return subject.workload.name; };
@@ -159,14 +161,24 @@ void Session::take_closing_rest() {
   for (const auto& [workload, steps, idle_name] : subjects_) {
     if (idle_name.empty() || !(would_pass || steps->refuses_connections())) continue;
     const Figures round = rest_in_full(*steps, std::min(plan_.probing.duration, kClosingRest));
+    note_wait_before(round);
     result_.run_named(idle_name).add_retest(round);
     stop_unless_well(round);
   }
 }
 
+// No probe is under way while the next round's connections are opened, but a stall can be.
+void Session::note_wait_before(const Figures& round) {
+  if (!result_.find(just_loaded_)) return;
+  Run& loaded = result_.run_named(std::exchange(just_loaded_, {}));
+  loaded.wait_after_ms = std::max(loaded.wait_after_ms, round.wait_before_ms);
+}
+
 Run& Session::save(const Subject& subject, const std::string& run_name, const Figures& round) {
   const auto& [workload, steps, idle_name] = subject;
+  note_wait_before(round);
   Run& run = result_.run_named(run_name);
+  if (run.has_load() && !plan_.finds_rate) just_loaded_ = run_name;
   run.health_url = workload.health.without_secrets();
   if (!run.is_idle()) run.doubt_about_check = steps->doubt_about_check();
   if (run.has_load()) {

@@ -30,6 +30,7 @@ class Session {
   void test_suspects();
   void take_closing_rest();
 
+  void note_wait_before(const Figures& round);
   Run& save(const Subject& subject, const std::string& run_name, const Figures& round);
 
   const Plan& plan_;
@@ -37,6 +38,7 @@ class Session {
   Progress progress_;
   std::mt19937 coin_;
   std::vector<Subject> subjects_;
+  std::string just_loaded_;  // the run of the last round, if that had a load
 };
 
 }  // namespace looplab::loadtests

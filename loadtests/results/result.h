@@ -124,10 +124,11 @@ struct Figures {
   ProbeFigures fresh;
   ProbeFigures ready;
   threads::LoopSamples loop;  // while probes waited
-  double wait_after_ms = 0;   // the longest wait for an answer, as the server recovered
+  double wait_after_ms = 0;   // the longest wait for an answer, until the next round
 
   // Of one round
-  double began_s = 0;  // since the measurement began
+  double wait_before_ms = 0;  // the longest, as its connections were opened; not saved
+  double began_s = 0;         // since the measurement began
   double duration_s = 0;
   Recovery recovery = Recovery::not_checked;
   double frozen_at_s = 0;              // with Recovery::frozen: when its last answer came

@@ -200,6 +200,17 @@ TEST(Verdict, AStallThatOnlyTheRecoverySawIsNoPass) {
               HasSubstr("FAIL: the server stalled just after the load on /a"));
 }
 
+TEST(Verdict, AStallIsNoPassWhereverItFallsAroundTheClosingRest) {
+  const Result calm = calm_result();
+  const double rest_at_ms = 1000 * calm.runs[0].retests.back().began_s;
+  for (double at_ms = rest_at_ms - 100; at_ms < rest_at_ms + 100; at_ms += 10) {
+    SimulatedServer server;
+    server.routes = {{"/a"}};
+    server.own_stalls = {{at_ms, 400}};
+    EXPECT_EQ(server.measure().verdict.outcome, Outcome::fail) << at_ms;
+  }
+}
+
 TEST(Verdict, AQueueThatKeepsGrowingIsNoPass) {
   Result result = calm_result();
   result.budget_ms = 1000;

@@ -64,7 +64,8 @@ class SimulatedServer {
 
   Figures run_round(double length, Traffic traffic, const std::function<double(double)>& request) {
     const double began = serve(serve(now_, 0) + 30, 0);  // connections are opened first
-    Figures round{.began_s = began / 1000, .duration_s = length / 1000};
+    Figures round{
+        .wait_before_ms = began - now_ - 30, .began_s = began / 1000, .duration_s = length / 1000};
     std::priority_queue<double, std::vector<double>, std::greater<>> sends;
     for (std::uint64_t i = 0; i < traffic.connections; ++i) sends.push(began + traffic.from);
     std::vector<Sample> health;

@@ -39,14 +39,12 @@ test("a route's line and a timer's are told apart, and compare sees which went",
     ['/login', '/quick'],
     '--html',
     page,
-    '--blame-time',
-    '2s',
   );
   assert.deepEqual(before.runs.map(namesIn), [['sweep'], ['checkPassword'], []]);
   assert.equal(before.runs[1].blockers[0].line, lineMarked(FASTIFY, 'login'));
   assert.match(
     before.stdout,
-    /\/login blocked the loop for [\d.]+ s of \d+ s, in \d+ stalls.\n +\d+% {2}checkPassword/,
+    /load on \/login, the loop was blocked for [\d.]+ s of \d+ s, in \d+ stalls.\n +\d+% {2}checkPassword/,
   );
   assert.match(before.stdout, /With no load, the loop was blocked .*\n +\d+% {2}sweep/);
   assert.match(before.stdout, /hunter2/);
