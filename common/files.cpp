@@ -45,11 +45,6 @@ int create_in_place_of(const std::string& target, const std::string& draft) {
   return file;
 }
 
-std::string temporary_files() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen && *chosen ? chosen : "/tmp";
-}
-
 std::string from_utf16(std::string& wide) {
   std::string text(2 * wide.size(), '\0');
   char* from = wide.data();
@@ -120,6 +115,11 @@ void check_differs(const std::filesystem::path& path, const std::filesystem::pat
   if (path.empty() || other.empty() || resolved(path) != resolved(other)) return;
   throw std::runtime_error{
       fmt::format("{} is named twice; writing it would lose the other", path.string())};
+}
+
+std::string temporary_files() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen && *chosen ? chosen : "/tmp";
 }
 
 ScratchFile::ScratchFile(std::string_view content) : size_{content.size()} {

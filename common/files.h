@@ -26,6 +26,8 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
 void check_can_write(const std::filesystem::path& path);
 void check_differs(const std::filesystem::path& path, const std::filesystem::path& other);
 
+std::string temporary_files();  // their directory
+
 // A temporary file without a name, so that it is gone however the process ends.
 class ScratchFile {
  public:

@@ -7,4 +7,5 @@ looplab_layer(watch
               USES threads
               LIBRARIES Boost::url OpenSSL::Crypto)
 
-looplab_embed(looplab_watch node_agent agents/node/agent.cjs)
+file(GLOB node_agent CONFIGURE_DEPENDS agents/node/agent/*.cjs)
+looplab_embed(looplab_watch node_agent ${node_agent})

@@ -23,18 +23,23 @@ namespace fs = std::filesystem;
 constexpr char kSettingsVariable[] = "LOOPLAB_WATCH";
 constexpr char kAgentPrefix[] = "looplab-agent-";
 
-fs::path install_in(const fs::path& directory) {
-  const std::string_view code = embedded::node_agent();
-  fs::path file = directory / fmt::format("{}{}-{:016x}.cjs", kAgentPrefix, geteuid(),
-                                          std::hash<std::string_view>{}(code));
-  // Anyone may write to such a directory, and so have taken the name.
+fs::path install_in(const fs::path& parent) {
+  std::string code;
+  for (const auto& [name, content] : embedded::node_agent()) code += content;
+  const fs::path directory =
+      parent / fmt::format("{}{}-{:016x}", kAgentPrefix, geteuid(), std::hash<std::string>{}(code));
+  if (mkdir(directory.c_str(), 0755) != 0 && errno != EEXIST)
+    throw std::system_error{errno, std::generic_category(), "cannot write in " + parent.string()};
+  // Anyone may write to such a parent, and so have taken the name.
   struct stat found {};
-  const bool exists = lstat(file.c_str(), &found) == 0;
-  if (exists && (!S_ISREG(found.st_mode) || found.st_uid != geteuid()))
-    throw std::runtime_error{file.string() + " is someone else's"};
-  if (!exists || read_whole_file(file) != code) write_file_atomically(file, code);
-  if ((found.st_mode & 0777) != 0644) fs::permissions(file, static_cast<fs::perms>(0644));
-  return fs::canonical(file);
+  if (lstat(directory.c_str(), &found) != 0 || !S_ISDIR(found.st_mode) || found.st_uid != geteuid())
+    throw std::runtime_error{directory.string() + " is someone else's"};
+  chmod(directory.c_str(), 0755);  // whatever the umask
+  for (const auto& [name, content] : embedded::node_agent()) {
+    if (text_in(directory / name) != content) write_file_atomically(directory / name, content);
+    chmod((directory / name).c_str(), 0644);
+  }
+  return fs::canonical(directory);
 }
 
 std::string node_options_in(const fs::path& env_file) {
@@ -86,7 +91,7 @@ fs::path install_agent() {
   try {
     return install_in("/dev/shm");
   } catch (const std::runtime_error&) {
-    return install_in(fs::temp_directory_path());
+    return install_in(temporary_files());
   }
 }
 
@@ -103,11 +108,14 @@ std::map<std::string, std::string> environment_for(const fs::path& agent,
   const std::string options = own ? own : options_from_env_files(command_line);
   // The agent hands these to a package manager's script, since they are not for the manager itself.
   const std::string script_options = own ? "" : options_from_env_files(script);
-  const std::string quoted = replace_all(replace_all(agent.string(), "\\", "\\\\"), "\"", "\\\"");
+  const std::string quoted =
+      replace_all(replace_all((agent / "main.cjs").string(), "\\", "\\\\"), "\"", "\\\"");
   return {{"NODE_OPTIONS", fmt::format("--require \"{}\" {}", quoted, options)},
           {kSettingsVariable,
-           fmt::format(R"({{"socket":{},"key":"{}","thresholdMs":{},"scriptOptions":{}}})",
+           fmt::format(R"({{"socket":{},"key":"{}","thresholdMs":{},"namesRequests":{},)"
+                       R"("scriptOptions":{}}})",
                        json_string(settings.socket.string()), settings.key, settings.threshold_ms,
+                       settings.names_requests,
                        json_string(script_options.empty() ? "" : ' ' + script_options))}};
 }
 

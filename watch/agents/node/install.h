@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-// How agent.cjs gets into Node.
+// How the files of agent/ get into Node.
 
 namespace looplab::watch::node {
 
@@ -15,11 +15,12 @@ struct AgentSettings {
   std::filesystem::path socket;
   std::string key;
   double threshold_ms = 0;
+  bool names_requests = false;
 };
 
 // Node does not start if a preload is missing or unreadable, and the program's children may start
-// long after looplab has gone. So the file goes where any user can read it and no build cleans up,
-// under a name that later runs share, and is never removed. Throws if there is nowhere to write.
+// long after looplab has gone. So the agent goes where any user can read it and no build cleans up,
+// in a directory that later runs share, and is never removed. Throws if there is nowhere to write.
 std::filesystem::path install_agent();
 
 std::map<std::string, std::string> environment_for(const std::filesystem::path& agent,

@@ -29,7 +29,7 @@ LoadedScript& Sources::script_at(const std::string& url) {
 }
 
 std::shared_ptr<LoadedScript> Sources::load(const std::string& url) {
-  if (url == agent_)
+  if (fs::path{url}.parent_path() == agent_)
     return std::make_shared<LoadedScript>(
         std::make_shared<SourceFile>(SourceFile{"", Origin::agent}));
   if (const auto described = described_.extract(url))
