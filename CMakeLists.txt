@@ -45,6 +45,7 @@ add_executable(looplab main.cpp)
 target_link_libraries(looplab PRIVATE looplab_cli)
 
 include(cmake/Package.cmake)
+add_subdirectory(packaging)
 
 if(LOOPLAB_TESTS)
   enable_testing()

@@ -10,13 +10,18 @@ ExitStatus exit_status_of(loadtests::Outcome outcome) {
   return outcome == loadtests::Outcome::unproven ? ExitStatus::unusable : ExitStatus::ok;
 }
 
-void check_outputs(std::vector<std::string> outputs, std::vector<std::string> inputs) {
-  std::erase(outputs, "");
+void check_all_differ(const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
   for (const std::string& path : outputs) {
-    check_can_write(path);
     for (const std::string& other : inputs) check_differs(path, other);
     inputs.push_back(path);
   }
+}
+
+void check_outputs(const std::vector<std::string>& outputs, std::vector<std::string> inputs) {
+  for (const std::string& path : outputs) {
+    if (!path.empty()) check_can_write(path);
+  }
+  check_all_differ(outputs, std::move(inputs));
 }
 
 ExitStatus deliver(const loadtests::Report& report, bool as_markdown,
@@ -25,16 +30,20 @@ ExitStatus deliver(const loadtests::Report& report, bool as_markdown,
   return save(files, status);
 }
 
+std::optional<std::string> try_to_save(const OutputFile& file) try {
+  if (file.path.empty()) return std::nullopt;
+  check_can_write(file.path);
+  write_file_atomically(file.path, file.content);
+  return std::nullopt;
+} catch (const std::runtime_error& error) {
+  return error.what();
+}
+
 ExitStatus save(const std::vector<OutputFile>& files, ExitStatus status) {
-  for (const auto& [path, content] : files) {
-    try {
-      if (path.empty()) continue;
-      check_can_write(path);
-      write_file_atomically(path, content);
-    } catch (const std::runtime_error& error) {
-      eprint("looplab: {}\n", error.what());
-      if (status == ExitStatus::ok) status = ExitStatus::unusable;
-    }
+  for (const OutputFile& file : files) {
+    const std::optional<std::string> problem = try_to_save(file);
+    if (problem) eprint("looplab: {}\n", *problem);
+    if (problem && status == ExitStatus::ok) status = ExitStatus::unusable;
   }
   return status;
 }

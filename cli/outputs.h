@@ -20,8 +20,11 @@ ExitStatus deliver(const loadtests::Report& report, bool as_markdown,
 
 // The second half of that.
 ExitStatus save(const std::vector<OutputFile>& files, ExitStatus status);
+std::optional<std::string> try_to_save(const OutputFile& file);  // gives the problem, if any
 
 // Before the work: throws if an output cannot be written, or would replace an input or another.
-void check_outputs(std::vector<std::string> outputs, std::vector<std::string> inputs = {});
+void check_outputs(const std::vector<std::string>& outputs, std::vector<std::string> inputs = {});
+void check_all_differ(const std::vector<std::string>& outputs,
+                      std::vector<std::string> inputs = {});
 
 }  // namespace looplab::cli

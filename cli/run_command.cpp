@@ -62,7 +62,6 @@ void keep_only_servers_stalls(watch::Watched& watched, const threads::Pids& on_p
     return !server.empty() && !server.contains(static_cast<pid_t>(stall.process));
   };
   std::erase_if(watched.stalls, is_elsewhere);
-  std::erase_if(watched.startup, is_elsewhere);
 }
 
 Result measure(const Plan& plan, Result begun) {
@@ -94,7 +93,11 @@ Result start_server_and_measure(const RunOptions& options, Plan& plan, Result be
     watched = watcher.finish();
     keep_only_servers_stalls(watched, on_ports);
     if (watched.saw_program) {
-      result.startup = watch::rank_blockers(watched.startup, 0);
+      std::vector<watch::LoopStall> startup;
+      std::ranges::copy_if(watched.stalls, std::back_inserter(startup),
+                           &watch::LoopStall::is_startup);
+      std::erase_if(watched.stalls, std::mem_fn(&watch::LoopStall::is_startup));
+      result.startup = watch::rank_blockers(startup, 0);
       add_blockers(result, watched.stalls);
     }
     return result;

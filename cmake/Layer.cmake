@@ -29,6 +29,7 @@ function(looplab_layer name)
   add_library(looplab_${name} STATIC ${layer_SOURCES})
   target_link_libraries(looplab_${name} PUBLIC looplab_settings ${layer_USES} ${layer_LIBRARIES})
   looplab_use_precompiled_headers(looplab_${name})
+  set_property(GLOBAL APPEND PROPERTY LOOPLAB_LAYERS looplab_${name})
 
   file(RELATIVE_PATH visible ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   foreach(used IN LISTS layer_USES)

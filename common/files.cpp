@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <iconv.h>
+#include <poll.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <boost/locale/encoding_utf.hpp>
 
 #include <cstdlib>
 #include <fstream>
@@ -19,11 +21,6 @@ namespace {
 
 std::system_error failure(std::string_view action, const std::filesystem::path& path, int code) {
   return {code, std::generic_category(), fmt::format("cannot {} {}", action, path.string())};
-}
-
-// Renaming a file over one of these would replace it, or what it has been redirected to.
-bool is_stream(const std::filesystem::path& path) {
-  return std::filesystem::is_other(path) || path == "/dev/stdout" || path == "/dev/stderr";
 }
 
 // Nobody can guess it, and so lay a link there.
@@ -45,25 +42,31 @@ int create_in_place_of(const std::string& target, const std::string& draft) {
   return file;
 }
 
-std::string from_utf16(std::string& wide) {
-  std::string text(2 * wide.size(), '\0');
-  char* from = wide.data();
-  char* to = text.data();
-  std::size_t unread = wide.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-16");
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  return {text.data(), to};
+// Not by iconv, whose converters a static program cannot load.
+std::string from_utf16(std::string_view bytes) {
+  const std::size_t high = bytes.starts_with('\xFE') ? 0 : 1;
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2)
+    units += static_cast<char16_t>(byte(at + high) << 8 | byte(at + 1 - high));
+  return boost::locale::conv::utf_to_utf<char>(units);
 }
 
 }  // namespace
 
+bool is_stream(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return is_other(status(path, unreadable)) || path == "/dev/stdout" || path == "/dev/stderr";
+}
+
 bool write_all(int descriptor, std::string_view content) {
   while (!content.empty()) {
     const ssize_t written = write(descriptor, content.data(), content.size());
-    if (written < 0) return false;
-    content.remove_prefix(written);
+    if (written < 0 && errno != EAGAIN) return false;
+    // Another process that shares a pipe may have made it non-blocking.
+    pollfd writable{.fd = descriptor, .events = POLLOUT};
+    if (written < 0) poll(&writable, 1, -1);
+    if (written > 0) content.remove_prefix(written);
   }
   return true;
 }
@@ -126,8 +129,10 @@ ScratchFile::ScratchFile(std::string_view content) : size_{content.size()} {
   const std::string directory = temporary_files();
   std::string name = directory + "/looplab-XXXXXX";
   descriptor_ = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor_ >= 0) unlink(name.c_str());
+  // An image may have no /tmp, or a read-only one.
+  if (descriptor_ < 0 && directory == "/tmp") descriptor_ = memfd_create("looplab", MFD_CLOEXEC);
   if (descriptor_ < 0) throw failure("create a file in", directory + " (TMPDIR)", errno);
-  unlink(name.c_str());
   if (!write_all(descriptor_, content)) {
     const int code = errno;
     close(descriptor_);

@@ -9,6 +9,9 @@
 
 namespace looplab {
 
+// A pipe or a device. Renaming a file over one would replace it, or what it was redirected to.
+bool is_stream(const std::filesystem::path& path);
+
 // Returns false, with errno set, in place of throwing.
 bool write_all(int descriptor, std::string_view content);
 

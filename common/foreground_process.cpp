@@ -25,7 +25,7 @@ ForegroundProcess::ForegroundProcess(const std::vector<std::string>& command,
   const std::vector<std::string> variables = environment_with(environment);
   sigset_t inherited;
   sigemptyset(&signals_);
-  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH})
     sigaddset(&signals_, number);
   std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, the child's status would be lost
   sigprocmask(SIG_BLOCK, &signals_, &inherited);
@@ -46,8 +46,9 @@ void ForegroundProcess::take_signal(Duration longest) {
   const timespec timeout{longest / 1s, (longest % 1s) / 1ns};
   siginfo_t signal{};
   if (sigtimedwait(&signals_, &signal, &timeout) <= 0 || signal.si_signo == SIGCHLD) return;
-  if (signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2 && !asked_to_stop_at_)
-    asked_to_stop_at_ = Clock::now();
+  const bool asks_to_stop =
+      signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2 && signal.si_signo != SIGWINCH;
+  if (asks_to_stop && !asked_to_stop_at_) asked_to_stop_at_ = Clock::now();
   const bool came_from_keyboard = signal.si_code == SI_KERNEL && signal.si_signo != SIGHUP;
   if (came_from_keyboard || child_ == 0) return;  // the keyboard reaches both processes by itself
   std::this_thread::sleep_for(kTimeToReportLastStall);
@@ -56,7 +57,10 @@ void ForegroundProcess::take_signal(Duration longest) {
 
 int ForegroundProcess::wait() {
   int status = 0;
-  while (waitpid(child_, &status, WNOHANG) != child_) take_signal(1h);
+  // The first process of a container also inherits every orphan.
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) != child_;) {
+    if (ended <= 0) take_signal(1h);
+  }
   child_ = 0;
   take_signal(0s);  // which may have ended it, by the keyboard
   return status;

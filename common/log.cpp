@@ -1,6 +1,5 @@
 #include "common/log.h"
 
-#include <poll.h>
 #include <boost/circular_buffer.hpp>
 
 #include <condition_variable>
@@ -26,12 +25,6 @@ struct Line {
   char text[kLongestLogLine + 1];
   std::size_t size;
 };
-
-void write_line(const Line& line) {
-  pollfd writable{.fd = line.descriptor, .events = POLLOUT};
-  poll(&writable, 1, -1);  // a parent may have left the pipe non-blocking
-  write_all(line.descriptor, {line.text, line.size});
-}
 
 class Log {
  public:
@@ -64,7 +57,7 @@ class Log {
       changed_.wait(lock, [this] { return !queue_.empty(); });
       const Line line = queue_.front();
       lock.unlock();
-      write_line(line);
+      write_all(line.descriptor, {line.text, line.size});
 
       lock.lock();
       queue_.pop_front();

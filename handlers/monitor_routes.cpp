@@ -2,6 +2,7 @@
 #include "handlers/parameters.h"
 #include "handlers/routes.h"
 #include "server/loop/awaitables.h"
+#include "server/monitor/prometheus.h"
 
 namespace looplab {
 namespace {
@@ -26,7 +27,7 @@ Task<http::Reply> metrics(const Monitor& monitor, Slicer& slicer,
   co_await let_this_turn_end();
   co_await slicer.next_slice({});
   co_return http::Reply{.body = monitor.metrics.to_prometheus(read_gauges()),
-                        .content_type = "text/plain; version=0.0.4; charset=utf-8"};
+                        .content_type = monitor::kPrometheusType};
 }
 
 Task<http::Reply> trace(Monitor& monitor, InFlight& traces, Duration last) {

@@ -88,7 +88,10 @@ std::vector<Work> work_in(const Evidence& evidence, node::Sources& sources) {
   for (const std::vector<Sample>* samples : {&evidence.samples, &std::as_const(from_captures)}) {
     for (const Sample& sample : *samples) {
       const double ms = sample.at_ms - std::exchange(last_ms, sample.at_ms);
-      Work work{.stack = functions_in(sample.stack, sources), .lines = sample.lines, .ms = ms};
+      Work work{.stack = functions_in(sample.stack, sources),
+                .lines = sample.lines,
+                .at_ms = sample.at_ms,
+                .ms = ms};
       if (node::is_collecting(work.stack)) work.collecting_ms = ms;
       if (work.collecting_ms > 0 &&
           !works.empty()) {  // it has no stack, and goes to what ran before
@@ -114,6 +117,44 @@ bool is_same_function(const Frame& one, const Frame& other) {
          std::abs(one.start_column - other.start_column) <= kLongestHead &&
          (one.name.empty() || other.name.empty() || last_name(one.name) == last_name(other.name)) &&
          node::path_of(one.url) == node::path_of(other.url);
+}
+
+// A sample is of the request of the nearest capture that saw its owner: on the stack, or by having
+// to wait for its native call.
+void find_requests(std::vector<Work>& works, const std::vector<Capture>& captures) {
+  if (std::ranges::all_of(captures, &std::string::empty, &Capture::request)) return;
+  const auto distance = [](const Work& work, const Capture& capture) {
+    return std::max(work.at_ms - capture.at_ms, capture.at_ms - capture.late_ms - work.at_ms);
+  };
+  std::map<const Function*, std::vector<Work*>> by_owner;
+  for (Work& work : works) by_owner[work.owner].push_back(&work);
+  for (const auto& group : by_owner) {
+    const auto is_owner = [&](const Frame& frame) {
+      return group.first && is_same_function(frame, group.first->frame);
+    };
+    std::vector<const Capture*> witnesses;
+    for (const Capture& capture : captures) {
+      const auto kept_it_waiting = [&](const Work* work) { return distance(*work, capture) < 0; };
+      if (std::ranges::any_of(capture.stack, is_owner) ||
+          std::ranges::any_of(group.second, kept_it_waiting))
+        witnesses.push_back(&capture);
+    }
+    if (witnesses.empty()) continue;
+    for (Work* work : group.second) {
+      work->request = std::ranges::min(witnesses, {}, [&](const Capture* capture) {
+                        return distance(*work, *capture);
+                      })->request;
+    }
+  }
+}
+
+std::string main_request(const LoopStall& stall) {
+  std::map<std::string, double> shares;
+  for (const Blocker& blocker : stall.blockers) {
+    if (2 * (shares[blocker.request] += blocker.blocked_ms) > stall.length_ms)
+      return blocker.request;
+  }
+  return "";
 }
 
 // Where captures found the owner: calling the callee if that has a script, and else on top.
@@ -251,6 +292,7 @@ Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence,
   Blocker blocker{.function = node::name_of_owner(main),
                   .call = main.call,
                   .library = main.library,
+                  .request = main.request,
                   .kind = node::kind_of(main, evidence, sources),
                   .blocked_ms = ms};
   blocker.is_well_captured = evidence.captures.size() > 1;
@@ -268,7 +310,7 @@ Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence,
 std::vector<Blocker> blockers_of(const std::vector<Work>& works, const Evidence& evidence,
                                  node::Sources& sources) {
   using Key = std::tuple<std::string, Position, std::string, std::string, int>;
-  std::map<Key, std::vector<Work>> groups;
+  std::map<std::pair<Key, std::string>, std::vector<Work>> groups;  // and by request
   for (const Work& work : works) {
     for (Work& part : split_by_line(work, evidence, sources)) {
       Key key{node::name_of_owner(part), {}, "", "", 0};
@@ -280,7 +322,7 @@ std::vector<Blocker> blockers_of(const std::vector<Work>& works, const Evidence&
                part.owner->file->path,
                part.call,
                part.call.empty() ? 0 : part.place.position.line};
-      groups[key].push_back(std::move(part));
+      groups[{key, work.request}].push_back(std::move(part));
     }
   }
   std::vector<Blocker> blockers;
@@ -297,7 +339,8 @@ std::vector<Blocker> blockers_of(const std::vector<Work>& works, const Evidence&
 
 LoopStall explain(const Evidence& evidence, node::Sources& sources, const WatchSettings& settings) {
   LoopStall stall{{evidence.at_ms, evidence.length_ms}, 0, evidence.has_ended, {}, evidence.time};
-  const std::vector<Work> works = work_in(evidence, sources);
+  std::vector<Work> works = work_in(evidence, sources);
+  find_requests(works, evidence.captures);
   double loading_ms = 0;
   for (const Work& work : works) {
     if (node::loads_modules(work.stack)) loading_ms += work.ms;
@@ -312,6 +355,8 @@ LoopStall explain(const Evidence& evidence, node::Sources& sources, const WatchS
   stall.is_for_want_of_cpu = 2 * waiting_ms > evidence.length_ms &&
                              evidence.length_ms - waiting_ms < settings.threshold_ms;
   if (!stall.is_for_want_of_cpu) stall.blockers = blockers_of(works, evidence, sources);
+  stall.request = main_request(stall);
+  stall.is_final = evidence.is_final;
   return stall;
 }
 

@@ -18,6 +18,10 @@ struct LoopStall : Stall {  // `at_ms` is on this machine's steady clock
   bool has_ended = false;
   std::vector<Blocker> blockers;  // worst first
   threads::TimeSpent time;
+  std::string request;  // that most of it went to, if that is known
+  std::chrono::system_clock::time_point began;
+  bool is_final = false;  // no more will be told of it, though its process may have died first
+  bool is_startup = false;
   bool is_for_want_of_cpu = false;  // and so it has no blockers
   bool loads_modules = false;
   std::vector<std::pair<std::vector<StackFrame>, double>> samples;  // outermost first, and their ms
@@ -26,6 +30,7 @@ struct LoopStall : Stall {  // `at_ms` is on this machine's steady clock
 struct WatchSettings {
   double threshold_ms = 0;
   bool keeps_samples = false;
+  bool names_requests = false;
 };
 
 // Shares a stall out among the lines that spent it.

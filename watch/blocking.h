@@ -25,6 +25,7 @@ struct Blocker {
   std::uint64_t function_line = 0;
   std::string call;              // such as pbkdf2Sync
   std::string library;           // that `call` belongs to, such as node:crypto
+  std::string request;           // that it ran for, such as "GET /orders/:id", if that is known
   std::string kind;              // as the runtime's table of advice has them
   bool file_is_missing = false;  // a source map names it, but it is not on this machine
   bool needs_source_map = false;
@@ -48,9 +49,26 @@ struct Blocking {
   std::optional<threads::Cause> stall_cause;  // of most of the time
 };
 
+// One stall, as the log and the timeline tell it.
+struct StallEntry {
+  std::string time;  // when it began, by RFC 3339
+  double at_ms = 0;  // the same, from the start of the watching; only in the timeline
+  std::uint64_t pid = 0;
+  double duration_ms = 0;
+  bool is_ongoing = false;
+  bool is_startup = false;
+  std::optional<threads::Cause> cause;
+  std::optional<std::string> request;
+  std::vector<Blocker> blockers;
+  std::uint64_t left_out = 0;  // shorter stalls, that a flood left without a line of their own
+  double left_out_ms = 0;
+};
+
 // Why a quiet record would prove nothing.
 struct Gap {
   enum class Kind { not_installed, unwatched, lost_records, agent_stopped, crashed };
+
+  bool operator==(const Gap&) const = default;
 
   Kind kind;
   std::string detail;  // a program's name, or the cause

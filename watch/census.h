@@ -11,6 +11,8 @@ class Census {
   // Call it now and then, with the processes whose agents have been heard from.
   void take(const threads::Pids& watched);
 
+  void forget(pid_t process) { unwatched_.erase(process); }  // one that was watched, and has gone
+
   // A server in a runtime that can be watched is always missed. Any other process is, only if no
   // watched one listens: a test may well start a database, or a browser.
   std::vector<Gap> gaps(const threads::Pids& watched, bool does_watched_listen) const;

@@ -3,103 +3,135 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 namespace looplab::watch {
 namespace {
 
-constexpr double kSpansAcrossAChart = 2000;
+constexpr std::size_t kSpansAcrossAChart = 500;
+constexpr std::size_t kMostTallies = 200;
+constexpr std::size_t kMostProcesses = 1000;
 constexpr double kShortestOwnStallMs = 50;
 constexpr double kWeightOfCaptures = 10;  // a stall with next to none has its kind by default
 constexpr double kSmallestShare = 0.05;
 
-struct Tally {
-  std::vector<const Blocker*> shares;
-  double blocked_ms = 0;
-  std::vector<Stall> spans;
-};
+double end_of(const Stall& span) { return span.at_ms + span.length_ms; }
 
-void add_span(std::vector<Stall>& spans, const Stall& stall, double shortest_gap_ms) {
-  const double end_ms = spans.empty() ? 0 : spans.back().at_ms + spans.back().length_ms;
-  if (spans.empty() || stall.at_ms - end_ms > shortest_gap_ms) return spans.push_back(stall);
-  spans.back().length_ms += std::max(stall.at_ms + stall.length_ms - end_ms, 0.0);
-}
-
-// The largest share of the kind that is best supported, and with a line if any has one. The largest
-// of all may only be the one that a garbage collection fell in.
-const Blocker& typical_of(const std::vector<const Blocker*>& shares) {
-  std::map<std::string, double> support;
-  for (const Blocker* share : shares)
-    support[share->kind] += share->blocked_ms * (share->is_well_captured ? kWeightOfCaptures : 1);
-  return *std::ranges::max(shares, {}, [&](const Blocker* share) {
-    return std::tuple{share->line > 0, !share->kind.empty(), support[share->kind],
-                      share->blocked_ms};
-  });
-}
-
-// A short stall may pass without a capture, and so without a line. It joins the same call of the
-// same function, if that was only ever seen on one line.
-auto identities_in(const std::vector<LoopStall>& stalls) {
-  const auto without_line = [](Blocker blocker) {
-    blocker.line = 0;
-    return identity_of(blocker);
-  };
-  std::map<std::string, std::set<std::string>> placed;
-  for (const LoopStall& stall : stalls) {
-    for (const Blocker& share : stall.blockers) {
-      if (share.line > 0) placed[without_line(share)].insert(identity_of(share));
+// Joins those that a chart of this length could not show apart.
+std::vector<Stall> joined(std::vector<Stall> spans, double chart_ms) {
+  std::ranges::sort(spans, {}, &Stall::at_ms);
+  std::vector<Stall> kept;
+  for (const Stall& span : spans) {
+    if (kept.empty() || span.at_ms - end_of(kept.back()) > chart_ms / kSpansAcrossAChart) {
+      kept.push_back(span);
+    } else {
+      kept.back().length_ms += std::max(end_of(span) - end_of(kept.back()), 0.0);
     }
   }
-  return [placed = std::move(placed)](const Blocker& share) {
-    const auto lines = placed.find(identity_of(share));
-    return lines != placed.end() && lines->second.size() == 1 ? *lines->second.begin()
-                                                              : identity_of(share);
-  };
+  return kept;
+}
+
+std::string identity_without_line(Blocker blocker) {
+  blocker.line = 0;
+  return identity_of(blocker);
 }
 
 }  // namespace
 
 std::string identity_of(const Blocker& blocker) {
-  if (blocker.call.empty() && !blocker.library.empty()) return blocker.library;  // a package's own
-  return fmt::format("{}:{} {} {}:{}", blocker.file, blocker.function_line, blocker.function,
-                     blocker.call, blocker.call.empty() ? 0 : blocker.line);
+  if (blocker.call.empty() && !blocker.library.empty())  // a package's own
+    return blocker.request + ' ' + blocker.library;
+  return fmt::format("{} {}:{} {} {}:{}", blocker.request, blocker.file, blocker.function_line,
+                     blocker.function, blocker.call, blocker.call.empty() ? 0 : blocker.line);
 }
 
-Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) {
-  Blocking blocking{
-      .blockers = std::vector<Blocker>{}, .stalls = stalls.size(), .watched_ms = watched_ms};
-  const auto identify = identities_in(stalls);
-  std::map<std::string, Tally> tallies;
-  std::set<std::uint64_t> processes;
-  threads::TimeSpent time;
-  for (const LoopStall& stall : stalls) {
-    blocking.blocked_ms += stall.length_ms;
-    if (stall.is_for_want_of_cpu) blocking.waiting_for_cpu_ms += stall.length_ms;
-    blocking.longest_stall_ms = std::max(blocking.longest_stall_ms, stall.length_ms);
-    time += stall.time;
-    processes.insert(stall.process);
-    for (const Blocker& share : stall.blockers) {
-      Tally& tally = tallies[identify(share)];
-      tally.shares.push_back(&share);
-      tally.blocked_ms += share.blocked_ms;
-      if (&share == &stall.blockers.front())
-        add_span(tally.spans, stall, watched_ms / kSpansAcrossAChart);
-    }
+void Ranking::Tally::add(const Tally& other) {
+  const auto merit = [](const Blocker& share) {
+    return std::pair{share.line > 0, share.blocked_ms};
+  };
+  for (const auto& [name, theirs] : other.kinds) {
+    Kind& kind = kinds[name];
+    kind.support += theirs.support;
+    if (merit(theirs.best) >= merit(kind.best)) kind.best = theirs.best;
   }
-  blocking.processes = processes.size();
-  blocking.stall_cause = time.main_cause();
-  for (auto& [identity, tally] : tallies) {
+  blocked_ms += other.blocked_ms;
+  stalls += other.stalls;
+  spans.insert(spans.end(), other.spans.begin(), other.spans.end());
+  if (spans.size() > 2 * kSpansAcrossAChart)
+    spans = joined(spans, end_of(spans.back()) - spans.front().at_ms);
+}
+
+// Of the kind that is best supported. The largest share of all may only be the one that a garbage
+// collection fell in.
+const Blocker& Ranking::Tally::typical() const {
+  const auto merit = [](const auto& each) {
+    const auto& [name, kind] = each;
+    return std::tuple{kind.best.line > 0, !name.empty(), kind.support};
+  };
+  return std::ranges::max_element(kinds, {}, merit)->second.best;
+}
+
+void Ranking::add(const LoopStall& stall) {
+  ++totals_.stalls;
+  totals_.blocked_ms += stall.length_ms;
+  if (stall.is_for_want_of_cpu) totals_.waiting_for_cpu_ms += stall.length_ms;
+  totals_.longest_stall_ms = std::max(totals_.longest_stall_ms, stall.length_ms);
+  time_ += stall.time;
+  if (recent_processes_.size() == kMostProcesses)
+    recent_processes_.erase(recent_processes_.begin());
+  if (recent_processes_.insert(stall.process).second) ++totals_.processes;
+
+  bool is_main = true;
+  for (Blocker share : stall.blockers) {
+    share.request = requests_.admit(share.request);
+    const double support = share.blocked_ms * (share.is_well_captured ? kWeightOfCaptures : 1);
+    Tally tally{{{share.kind, {support, share}}}, share.blocked_ms, 1};
+    if (std::exchange(is_main, false)) tally.spans = {stall};
+    const std::string identity = identity_of(share);
+    if (tallies_.size() == kMostTallies && !tallies_.contains(identity)) {
+      tallies_.erase(std::ranges::min_element(
+          tallies_, {}, [](const auto& each) { return each.second.blocked_ms; }));
+    }
+    tallies_[identity].add(tally);
+  }
+}
+
+// A short stall may pass without a capture, and so without a line. It joins the same call of the
+// same function, if that was only ever seen on one line.
+std::map<std::string, Ranking::Tally> Ranking::joined_tallies() const {
+  std::multimap<std::string, std::string> lines;
+  for (const auto& [identity, tally] : tallies_) {
+    if (tally.typical().line > 0) lines.emplace(identity_without_line(tally.typical()), identity);
+  }
+  std::map<std::string, Tally> tallies;
+  for (const auto& [identity, tally] : tallies_)
+    tallies[lines.count(identity) == 1 ? lines.find(identity)->second : identity].add(tally);
+  return tallies;
+}
+
+Blocking Ranking::blocking(double watched_ms) const {
+  Blocking blocking = totals_;
+  blocking.blockers.emplace();
+  blocking.watched_ms = watched_ms;
+  blocking.stall_cause = time_.main_cause();
+  for (const auto& [identity, tally] : joined_tallies()) {
     // A sample or two of innocent code fall within any stall.
-    const Blocker& typical = typical_of(tally.shares);
+    const Blocker& typical = tally.typical();
     const bool stalls_by_itself = !tally.spans.empty() || typical.blocked_ms >= kShortestOwnStallMs;
     if (!stalls_by_itself && tally.blocked_ms < kSmallestShare * blocking.blocked_ms) continue;
     Blocker& blocker = blocking.blockers->emplace_back(typical);
     blocker.blocked_ms = tally.blocked_ms;
-    blocker.stalls = tally.shares.size();
-    if (watched_ms > 0) blocker.spans = std::move(tally.spans);
+    blocker.stalls = tally.stalls;
+    if (watched_ms > 0) blocker.spans = joined(tally.spans, watched_ms);
   }
   std::ranges::stable_sort(*blocking.blockers, std::greater{}, &Blocker::blocked_ms);
   return blocking;
+}
+
+Blocking rank_blockers(const std::vector<LoopStall>& stalls, double watched_ms) {
+  Ranking ranking;
+  for (const LoopStall& stall : stalls) ranking.add(stall);
+  return ranking.blocking(watched_ms);
 }
 
 }  // namespace looplab::watch

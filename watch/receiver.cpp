@@ -136,6 +136,11 @@ void Receiver::handle(Connection& connection, Record record) {
   if (auto* stall = std::get_if<StallRecord>(&record)) connection.watched->add(*stall);
   if (auto* capture = std::get_if<Capture>(&record)) connection.watched->add(std::move(*capture));
   if (auto* profile = std::get_if<Profile>(&record)) connection.watched->add(std::move(*profile));
+  if (auto* owners = std::get_if<Owners>(&record)) connection.watched->add(*owners);
+  RequestNames& requests = connection.watched->requests();
+  if (auto* route = std::get_if<Route>(&record)) requests.add_route(std::move(route->pattern));
+  if (auto* served = std::get_if<Served>(&record))
+    on_news_(process, ServedRoute{requests.name_of(served->request)});
 }
 
 void Receiver::end(Connection& connection) {

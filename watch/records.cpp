@@ -37,6 +37,11 @@ Stack frames_in(const json::value& rows) {
   return frames;
 }
 
+Request request_in(const json::value& row) {
+  const auto text = [&](std::size_t i) { return value_to<std::string>(row.at(i)); };
+  return {text(0), text(1), text(2), text(3)};
+}
+
 Profile profile_in(const json::value& record) {
   constexpr std::size_t kDeepest = 1000;
   const Stack functions = frames_in(record.at("functions"));
@@ -80,6 +85,14 @@ Record parse_record(std::string_view line) {
     return Script{field<Text>(*it, "url"), field<Text>(*it, "text"), field<Text>(*it, "map"),
                   field<std::vector<Text>>(*it, "hosts"), field<bool>(*it, "is_as_on_disk")};
   }
+  if (const json::value* it = part("owners")) {
+    Owners owners{field<double>(*it, "capture_ms")};
+    for (const json::value& row : it->at("requests").as_array())
+      owners.requests.push_back(request_in(row));
+    return owners;
+  }
+  if (const json::value* it = part("route")) return Route{value_to<Text>(*it)};
+  if (const json::value* it = part("served")) return Served{request_in(*it)};
   return Hello{value_to<int>(record.at("version")), field<Text>(record, "key")};
 }
 

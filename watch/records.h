@@ -54,6 +54,7 @@ struct Capture {
   double late_ms = 0;  // how long it waited
   std::string task;    // differs between two callbacks, or two steps of a coroutine
   Stack stack;
+  std::string request;  // from its Owners
 };
 
 // One that came later than this waited for native code, and the program has moved on since.
@@ -83,7 +84,32 @@ struct Script {
   bool is_as_on_disk = false;
 };
 
-using Record = std::variant<Hello, Milestone, StallRecord, Capture, Profile, Script>;
+// [method, path, base, pattern]
+struct Request {
+  std::string method;
+  std::string path;     // without its query
+  std::string base;     // the part of that before the pattern
+  std::string pattern;  // if a framework has chosen a route
+};
+
+// {"owners": {"capture_ms", "requests"}}: a capture fell in one of these. It may be told again.
+struct Owners {
+  double capture_ms = 0;
+  std::vector<Request> requests;
+};
+
+// {"route": pattern}, from a framework whose requests do not know theirs.
+struct Route {
+  std::string pattern;
+};
+
+// {"served": request}, for the first good reply of each route.
+struct Served {
+  Request request;
+};
+
+using Record =
+    std::variant<Hello, Milestone, StallRecord, Capture, Profile, Script, Owners, Route, Served>;
 
 Record parse_record(std::string_view line);  // throws if it is none of these
 

@@ -10,13 +10,17 @@ namespace {
 
 using threads::Activity;
 
-constexpr double kFirstExplainedMs = 250;
-constexpr double kHistoryMs = 5000;  // for a stall whose first record is slow to come
+// What is known of a stall is told this often, so that a kill loses less than a second.
+constexpr double kLongestSilenceMs = 800;
+constexpr std::size_t kMostForOngoing = 64;  // samples or captures, as it is explained each time
+constexpr double kHistoryMs = 5000;          // for a stall whose first record is slow to come
 constexpr int kIdleLooksBetweenChecks = 10;
 constexpr std::uint64_t kLooksUntilSaturated = 40;
 constexpr std::size_t kMostKept = 2000;
 
 double now_ms() { return to_ms(Clock::now().time_since_epoch()); }
+
+double end_of(const StallRecord& stall) { return stall.at_ms + stall.length_ms; }
 
 // A stall without end keeps every other item, and so stays evenly covered.
 void trim(auto& items, double before_ms, const auto& time_of) {
@@ -24,6 +28,18 @@ void trim(auto& items, double before_ms, const auto& time_of) {
   if (items.size() <= kMostKept) return;
   for (std::size_t i = 1; 2 * i < items.size(); ++i) items[i] = std::move(items[2 * i]);
   items.resize((items.size() + 1) / 2);
+}
+
+// Those within a stall, or an even choice of them that ends with the latest.
+template <class Item>
+std::vector<Item> during(const StallRecord& stall, const std::deque<Item>& items, bool wants_all) {
+  const auto first = std::ranges::upper_bound(items, stall.at_ms, {}, &Item::at_ms);
+  const auto last = std::ranges::upper_bound(items, end_of(stall), {}, &Item::at_ms);
+  const auto count = static_cast<std::size_t>(std::max(last - first, std::ptrdiff_t{}));
+  const std::size_t stride = wants_all ? 1 : count / kMostForOngoing + 1;
+  std::vector<Item> chosen;
+  for (std::size_t i = (count - 1) % stride; i < count; i += stride) chosen.push_back(first[i]);
+  return chosen;
 }
 
 }  // namespace
@@ -37,31 +53,52 @@ WatchedProcess::WatchedProcess(pid_t process, OnStall on_stall)
 void WatchedProcess::add(const StallRecord& stall) {
   // The agent's two threads may tell of one turn in either order.
   if (!stall.has_ended && stall.turn <= last_ended_turn_) return;
-  const bool is_new = !ongoing_ || ongoing_->turn != stall.turn;
-  if (is_new) next_explained_ms_ = kFirstExplainedMs;
+  if (ongoing_ && ongoing_->turn != stall.turn) give_up_on_ongoing();
+  if (!ongoing_) next_explained_ms_ = kLongestSilenceMs;
   ongoing_ = stall;
   busy_looks_ = 0;
   if (stall.has_ended) {
     last_ended_turn_ = stall.turn;
     awaiting_samples_.push_back(*std::exchange(ongoing_, {}));
   } else if (stall.length_ms >= next_explained_ms_) {
-    next_explained_ms_ = 2 * stall.length_ms;
-    on_stall_(evidence_for(stall));
+    next_explained_ms_ = stall.length_ms + kLongestSilenceMs;
+    tell(stall, false);
   }
+}
+
+// A thread that waited for a core as it polled has, by its own account, only been idle.
+void WatchedProcess::give_up_on_ongoing() {
+  StallRecord stall = *std::exchange(ongoing_, {});
+  stall.has_ended = true;
+  if (stall.length_ms >= kLongestSilenceMs) tell(stall, true);
+}
+
+void WatchedProcess::add(const Owners& owners) {
+  const auto capture = std::ranges::lower_bound(captures_, owners.capture_ms, {}, &Capture::at_ms);
+  if (capture != captures_.end() && capture->at_ms == owners.capture_ms)
+    capture->request = requests_.shared_name(owners.requests);
 }
 
 void WatchedProcess::add(Capture capture) { captures_.push_back(std::move(capture)); }
 
 void WatchedProcess::add(Profile profile) {
-  std::ranges::move(profile.samples, std::back_inserter(samples_));
+  for (Sample& sample : profile.samples) {  // which are not always in order
+    const auto place = std::ranges::upper_bound(samples_, sample.at_ms, {}, &Sample::at_ms);
+    samples_.insert(place, std::move(sample));
+  }
   for (; !awaiting_samples_.empty(); awaiting_samples_.pop_front()) {
     const StallRecord& stall = awaiting_samples_.front();
-    if (stall.at_ms + stall.length_ms > profile.until_ms) break;
-    on_stall_(evidence_for(stall));
+    if (end_of(stall) > profile.until_ms) break;
+    tell(stall, true);
   }
 }
 
 bool WatchedProcess::look() {
+  // No samples come while the next stall is in native code, and that one may never end.
+  while (ongoing_ && ongoing_->length_ms > kLongestSilenceMs && !awaiting_samples_.empty()) {
+    tell(awaiting_samples_.front(), true);
+    awaiting_samples_.pop_front();
+  }
   // A loop that never rests and never stalls has no time to spare for this.
   if (++busy_looks_ > kLooksUntilSaturated && busy_looks_ % 2 == 0) return false;
   const auto commonest =
@@ -72,6 +109,7 @@ bool WatchedProcess::look() {
   forget_the_past();
   if (spent.main_cause() == threads::Cause::loop_free) {
     busy_looks_ = 0;
+    if (ongoing_ && now_ms() - end_of(*ongoing_) > kHistoryMs) give_up_on_ongoing();
     // It may be the wrong descriptor that is commonest so far.
     return ++times_polled_[epoll] % kIdleLooksBetweenChecks == 0;
   }
@@ -83,20 +121,14 @@ bool WatchedProcess::look() {
 
 void WatchedProcess::finish() {
   if (ongoing_) awaiting_samples_.push_back(*std::exchange(ongoing_, {}));
-  for (const StallRecord& stall : std::exchange(awaiting_samples_, {}))
-    on_stall_(evidence_for(stall));
+  for (const StallRecord& stall : std::exchange(awaiting_samples_, {})) tell(stall, true);
 }
 
-Evidence WatchedProcess::evidence_for(const StallRecord& stall) {
-  const auto is_within = [&](double at_ms) {
-    return at_ms > stall.at_ms && at_ms <= stall.at_ms + stall.length_ms;
-  };
-  Evidence evidence{stall};
-  std::ranges::copy_if(samples_, std::back_inserter(evidence.samples), is_within, &Sample::at_ms);
-  std::ranges::copy_if(captures_, std::back_inserter(evidence.captures), is_within,
-                       &Capture::at_ms);
+void WatchedProcess::tell(const StallRecord& stall, bool is_final) {
+  Evidence evidence{stall, during(stall, samples_, is_final), during(stall, captures_, is_final)};
+  evidence.is_final = is_final;
   for (const auto& [at_ms, spent] : looks_) {
-    if (is_within(at_ms)) evidence.time += spent;
+    if (at_ms > stall.at_ms && at_ms <= end_of(stall)) evidence.time += spent;
   }
   const double seen_ms = evidence.time.total_ms();
   for (double& ms : evidence.time.ms) ms *= seen_ms > 0 ? stall.length_ms / seen_ms : 0;
@@ -105,7 +137,7 @@ Evidence WatchedProcess::evidence_for(const StallRecord& stall) {
     separate_throttling(evidence.time, throttled_ms - throttled_ms_);
     if (stall.has_ended) throttled_ms_ = throttled_ms;
   }
-  return evidence;
+  on_stall_(std::move(evidence));
 }
 
 void WatchedProcess::forget_the_past() {

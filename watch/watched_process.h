@@ -5,6 +5,7 @@
 #include <map>
 
 #include "watch/records.h"
+#include "watch/request_names.h"
 #include "watch/threads/thread_reader.h"
 
 namespace looplab::watch {
@@ -14,6 +15,7 @@ struct Evidence : StallRecord {
   std::vector<Sample> samples;
   std::vector<Capture> captures;
   threads::TimeSpent time;  // by the kernel; it adds up to the stall's length, or to nothing
+  bool is_final = false;
 };
 
 // Joins one agent's records, and the kernel's view of its thread, into stalls.
@@ -26,6 +28,9 @@ class WatchedProcess {
   void add(const StallRecord& stall);
   void add(Capture capture);
   void add(Profile profile);
+  void add(const Owners& owners);
+
+  RequestNames& requests() { return requests_; }
 
   // Samples the loop's thread. Gives whether it may be stalled, as it may whenever it is not idle.
   bool look();
@@ -34,12 +39,14 @@ class WatchedProcess {
   void finish();
 
  private:
-  Evidence evidence_for(const StallRecord& stall);
+  void tell(const StallRecord& stall, bool is_final);
+  void give_up_on_ongoing();
   void forget_the_past();
 
   const pid_t process_;
   const OnStall on_stall_;
   threads::ThreadReader reader_;
+  RequestNames requests_;
   std::map<int, int> times_polled_;  // by descriptor; the commonest is the loop's own
   std::uint64_t busy_looks_ = 0;     // in a row
   double throttled_ms_;
@@ -47,7 +54,7 @@ class WatchedProcess {
   std::deque<StallRecord> awaiting_samples_;
   std::optional<StallRecord> ongoing_;
   double last_ended_turn_ = 0;
-  double next_explained_ms_ = 0;  // the length at which that one is next worth explaining
+  double next_explained_ms_ = 0;  // the length at which that one is next told
   std::deque<Sample> samples_;
   std::deque<Capture> captures_;
   std::deque<std::pair<double, threads::TimeSpent>> looks_;

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <utility>
 
 namespace looplab::watch {
 namespace {
+
+constexpr std::size_t kMostKept = 1000;  // of anything that a long watch could pile up
 
 std::string random_word() {
   std::random_device random;
@@ -30,11 +33,11 @@ Watcher::Watcher(WatchSettings settings, const std::vector<std::string>& command
     node::working_directory();
     agent_ = node::install_agent();
     const node::AgentSettings agent{agent_.parent_path() / ("looplab-" + random_word()),
-                                    random_word(), settings.threshold_ms};
+                                    random_word(), settings.threshold_ms, settings.names_requests};
     receiver_.emplace(agent.socket, agent.key, enqueue);
     environment_ = node::environment_for(agent_, agent, command);
   } catch (const std::runtime_error& error) {
-    gaps_.push_back({Gap::Kind::not_installed, error.what()});
+    add_gap(0, {Gap::Kind::not_installed, error.what()});
   }
 }
 
@@ -67,58 +70,109 @@ void Watcher::run() {
       news.swap(news_);
       is_last = is_ending_;
     }
+    const std::scoped_lock lock{findings_mutex_};
     for (auto& [process, item] : news) {
       try {
         handle(process, item);
       } catch (const std::exception&) {  // which would end looplab, and the program with it
-        gaps_.push_back({Gap::Kind::lost_records, "", static_cast<std::uint64_t>(process)});
+        add_gap(process, {Gap::Kind::lost_records});
       }
     }
     if (Clock::now() < next_census) continue;
-    census_.take(watched_processes());
+    take_census();
     next_census = Clock::now() + census_period(Clock::now() - began);
   }
 }
 
 void Watcher::handle(pid_t id, News& news) {
-  Process& process = processes_[id];
-  const auto add_gap = [&](Gap gap) {
-    gap.process = id;
-    gaps_.push_back(std::move(gap));
-  };
-  if (!process.sources && !std::holds_alternative<Milestone>(news))
-    process.sources.emplace(agent_, scripts_);
-  if (const auto* milestone = std::get_if<Milestone>(&news)) {
-    process.milestones.try_emplace(milestone->name, milestone->at_ms);
-    if (milestone->name == "ended") process.sources.reset();
-    if (milestone->name == "lost") add_gap({Gap::Kind::lost_records});
-    if (milestone->status != 0 && process.milestones.contains("listened"))
-      add_gap({.kind = Gap::Kind::crashed, .status = milestone->status, .at_ms = milestone->at_ms});
-  } else if (auto* script = std::get_if<Script>(&news)) {
-    process.sources->add(std::move(*script));
-  } else if (const auto* evidence = std::get_if<Evidence>(&news)) {
-    LoopStall& stall = stalls_[{evidence->turn, id}] =
-        explain(*evidence, *process.sources, settings_);
-    stall.process = id;
-    if (on_stall_ && !(stall.has_ended && process.is_in_startup(stall))) on_stall_(stall);
-  } else {
-    add_gap(std::get<Gap>(news));
+  if (auto* gap = std::get_if<Gap>(&news)) return add_gap(id, std::move(*gap));
+  if (auto* served = std::get_if<ServedRoute>(&news)) {
+    if (watched_.served.size() < kMostKept) watched_.served.insert(std::move(served->name));
+    return;
   }
+  Process& process = processes_[id];
+  if (const auto* milestone = std::get_if<Milestone>(&news)) {
+    const auto& [name, at_ms, status] = *milestone;
+    if (name == "started") process.milestones.clear();  // its id may have been another's
+    process.milestones.try_emplace(name, at_ms);
+    watched_.saw_program = true;
+    watched_.saw_end_of_startup |= name == "listened" || name == "waited";
+    if (name == "listened") watched_.listeners.insert(id);
+    if (name == "ended") process.sources.reset();
+    if (name == "lost") add_gap(id, {Gap::Kind::lost_records});
+    if (status != 0 && process.milestones.contains("listened"))
+      add_gap(id, {.kind = Gap::Kind::crashed, .status = status, .at_ms = at_ms});
+  } else {
+    if (!process.sources) process.sources.emplace(agent_, scripts_);
+    if (auto* script = std::get_if<Script>(&news)) process.sources->add(std::move(*script));
+    if (const auto* evidence = std::get_if<Evidence>(&news)) add_stall(id, *evidence);
+  }
+  settle(process);
+}
+
+void Watcher::add_stall(pid_t id, const Evidence& evidence) {
+  Process& process = processes_.at(id);
+  LoopStall stall = explain(evidence, *process.sources, settings_);
+  stall.process = id;
+  stall.began =
+      std::chrono::system_clock::now() - (Clock::now().time_since_epoch() - from_ms(stall.at_ms));
+  // A stall is known by when it began, so that stays as it was first told.
+  if (const auto told = process.unsettled.find(evidence.turn); told != process.unsettled.end())
+    stall.began = told->second.began;
+  stall.is_startup = process.is_in_startup(stall);
+  if (on_stall_) on_stall_(stall);
+  process.unsettled[evidence.turn] = std::move(stall);
+}
+
+void Watcher::add_gap(pid_t id, Gap gap) {
+  gap.process = id;
+  if (watched_.gaps.size() < kMostKept) watched_.gaps.push_back(std::move(gap));
+}
+
+// A stall that came before any rest is start-up after all, if its process goes on to listen.
+void Watcher::settle(Process& process) {
+  const bool is_startup_known = process.milestones.contains("listened") ||
+                                process.milestones.contains("ended") ||
+                                process.unsettled.size() > kMostKept;
+  for (auto each = process.unsettled.begin(); each != process.unsettled.end();) {
+    LoopStall& stall = each->second;
+    stall.is_startup = process.is_in_startup(stall);
+    const bool is_settled =
+        stall.is_final && (is_startup_known || process.follows(stall, "rested"));
+    if (is_settled) watched_.stalls.push_back(std::move(stall));
+    each = is_settled ? process.unsettled.erase(each) : std::next(each);
+  }
+}
+
+bool Watcher::Process::follows(const LoopStall& stall, const char* milestone) const {
+  return milestones.contains(milestone) &&
+         milestones.at(milestone) < stall.at_ms + stall.length_ms / 2;
 }
 
 // Start-up lasts until a process listens or has had a rest. If it never listens, until it waits.
 // Until it listens, the loading of modules is start-up too, however long a compiler kept it
 // waiting.
 bool Watcher::Process::is_in_startup(const LoopStall& stall) const {
-  const auto follows = [&](const char* name) {
-    return milestones.contains(name) && milestones.at(name) < stall.at_ms + stall.length_ms / 2;
-  };
-  if (follows("listened")) return false;
+  if (follows(stall, "listened")) return false;
   if (stall.loads_modules) return true;
-  if (!milestones.contains("listened")) return !follows("waited");
+  if (!milestones.contains("listened")) return !follows(stall, "waited");
   const bool ended_in_listening =
       std::abs(milestones.at("listened") - stall.at_ms - stall.length_ms) < 1;
-  return ended_in_listening || !follows("rested");
+  return ended_in_listening || !follows(stall, "rested");
+}
+
+// A server may start a child every second for months. One that listened may yet be found to have
+// crashed.
+void Watcher::take_census() {
+  std::erase_if(processes_, [this](const auto& each) {
+    const auto& [id, process] = each;
+    const auto& reached = process.milestones;
+    const bool has_gone = (reached.contains("ended") || !reached.contains("started")) &&
+                          !reached.contains("listened") && !threads::is_running(id);
+    if (has_gone) census_.forget(id);
+    return has_gone;
+  });
+  census_.take(watched_processes());
 }
 
 threads::Pids Watcher::watched_processes() const {
@@ -127,19 +181,27 @@ threads::Pids Watcher::watched_processes() const {
   return watched;
 }
 
-Watched Watcher::finish() {
-  stop();
-  Watched watched{.saw_program = !processes_.empty(), .gaps = gaps_};
+Watched Watcher::take() {
+  const std::scoped_lock lock{findings_mutex_};
+  std::vector<LoopStall> stalls = std::exchange(watched_.stalls, {});
+  Watched watched = watched_;
+  watched.stalls = std::move(stalls);
   for (const auto& [id, process] : processes_) {
-    if (process.milestones.contains("listened")) watched.listeners.insert(id);
-    watched.saw_end_of_startup |=
-        process.milestones.contains("listened") || process.milestones.contains("waited");
+    if (process.milestones.contains("started") && !process.milestones.contains("ended"))
+      ++watched.processes;
+    for (const auto& [turn, stall] : process.unsettled) watched.unsettled.push_back(stall);
   }
-  for (auto& [key, stall] : stalls_)
-    (processes_.at(key.second).is_in_startup(stall) ? watched.startup : watched.stalls)
-        .push_back(std::move(stall));
   std::ranges::move(census_.gaps(watched_processes(), !watched.listeners.empty()),
                     std::back_inserter(watched.gaps));
+  return watched;
+}
+
+Watched Watcher::finish() {
+  stop();
+  Watched watched = take();
+  for (LoopStall& stall : std::exchange(watched.unsettled, {}))
+    watched.stalls.push_back(std::move(stall));
+  std::ranges::stable_sort(watched.stalls, {}, &LoopStall::at_ms);
   return watched;
 }
 

@@ -13,10 +13,13 @@ namespace looplab::watch {
 struct Watched {
   bool saw_program = false;
   bool saw_end_of_startup = false;
-  std::vector<LoopStall> startup;
-  std::vector<LoopStall> stalls;
+  std::size_t processes = 0;  // that are being watched now
   threads::Pids listeners;
+  std::set<std::string> served;  // requests that have had a good reply
   std::vector<Gap> gaps;
+
+  std::vector<LoopStall> stalls;     // each is given once
+  std::vector<LoopStall> unsettled;  // these go on, or may yet turn out to be start-up
 };
 
 // Has an agent put into each process that gets `environment()`, and explains their stalls on a
@@ -29,7 +32,7 @@ struct Watched {
 //   const Watched watched = watcher.finish();
 class Watcher {
  public:
-  // For each stall after start-up, and several times for a long one. On the watcher's thread.
+  // For each stall as it ends, and more than once a second while it lasts. On the watcher's thread.
   using OnStall = std::function<void(const LoopStall&)>;
 
   Watcher(WatchSettings settings, const std::vector<std::string>& command, OnStall on_stall = {});
@@ -37,20 +40,27 @@ class Watcher {
 
   const std::map<std::string, std::string>& environment() const { return environment_; }
 
-  void start();  // its threads, which take the caller's signal mask
+  void start();    // its threads, which take the caller's signal mask
+  Watched take();  // from any thread: how things stand, with the stalls since the last call
   Watched finish();
 
  private:
   struct Process {
+    bool follows(const LoopStall& stall, const char* milestone) const;
     bool is_in_startup(const LoopStall& stall) const;
 
     std::map<std::string, double> milestones;
     std::optional<node::Sources> sources;
+    std::map<double, LoopStall> unsettled;  // by turn
   };
 
   void stop();
   void run();
   void handle(pid_t id, News& news);
+  void add_stall(pid_t id, const Evidence& evidence);
+  void add_gap(pid_t id, Gap gap);
+  void settle(Process& process);
+  void take_census();
   threads::Pids watched_processes() const;
 
   const WatchSettings settings_;
@@ -63,11 +73,10 @@ class Watcher {
   std::deque<std::pair<pid_t, News>> news_;  // guarded by mutex_
   bool is_ending_ = false;                   // and so is this
 
-  // The watcher's thread has these until it ends.
+  std::mutex findings_mutex_;  // guards these four
   node::ScriptCache scripts_;
   std::map<pid_t, Process> processes_;
-  std::map<std::pair<double, pid_t>, LoopStall> stalls_;  // by turn
-  std::vector<Gap> gaps_;
+  Watched watched_;
   Census census_;
 
   std::optional<Receiver> receiver_;

@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <unistd.h>
 
 #include "common/files.h"
 
@@ -17,6 +18,34 @@ namespace {
 // thread of the program would have a copy.
 thread_local std::vector<char> plain_buffer(16 * 1024);
 
+// OpenSSL looks only where the system that built it keeps them, and a static program travels.
+void trust_the_system(SSL_CTX* context) {
+  SSL_CTX_set_default_verify_paths(context);
+  if (std::getenv("SSL_CERT_FILE") || std::getenv("SSL_CERT_DIR") ||
+      access(X509_get_default_cert_file(), R_OK) == 0)
+    return;
+  for (const char* bundle :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (SSL_CTX_load_verify_file(context, bundle) == 1) break;
+  }
+  ERR_clear_error();
+}
+
+void trust_file(SSL_CTX* context, const std::string& path) {
+  const std::string text = read_text_file(path);
+  const std::unique_ptr<BIO, decltype(&BIO_free)> pem{
+      BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
+  int trusted = 0;
+  while (X509* certificate = PEM_read_bio_X509_AUX(pem.get(), nullptr, nullptr, nullptr)) {
+    trusted += X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate);
+    X509_free(certificate);
+  }
+  ERR_clear_error();  // of the end of the file
+  if (trusted == 0)
+    throw std::runtime_error{fmt::format("{} holds no certificate in PEM form", path)};
+}
+
 std::shared_ptr<SSL_CTX> make_tls_context(const Trust& trust) {
   std::shared_ptr<SSL_CTX> context{SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
   SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS);
@@ -26,12 +55,8 @@ std::shared_ptr<SSL_CTX> make_tls_context(const Trust& trust) {
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   // As in curl, a certificate that is given is trusted even if its own issuer is not.
   X509_STORE_set_flags(SSL_CTX_get_cert_store(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
-  if (trust.ca_file.empty()) {
-    SSL_CTX_set_default_verify_paths(context.get());
-  } else if (SSL_CTX_load_verify_file(
-                 context.get(), ScratchFile{read_text_file(trust.ca_file)}.path().c_str()) != 1) {
-    throw std::runtime_error{fmt::format("{} holds no certificate in PEM form", trust.ca_file)};
-  }
+  trust.ca_file.empty() ? trust_the_system(context.get())
+                        : trust_file(context.get(), trust.ca_file);
   return context;
 }
 

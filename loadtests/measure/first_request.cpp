@@ -43,7 +43,6 @@ Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
   first.figures.duration_s = to_seconds(reply->ended - began);
   if (sampler) first.figures.loop = sampler->finish();
   first.figures.health = co_await health.finish();
-  first.figures.health.stalls = find_stalls(first.figures.health.samples);
   first.figures.health.percentiles.clear();
   if (expected.fault_in(*reply)) {
     first.figures.problem = explain_bad_reply(route.request(), *reply, expected);

@@ -30,7 +30,9 @@ Task<ProbeFigures> FreshProbe::finish() {
   stop();
   stop_.request_stop();
   co_await immediate(loop_);  // for the tasks that this has ended
-  co_return log_.figures();
+  ProbeFigures figures = log_.figures();
+  figures.stalls.clear();  // one probe at a time cannot tell a stall from a slow check
+  co_return figures;
 }
 
 }  // namespace looplab::loadtests

@@ -30,7 +30,7 @@ class FreshProbe {
   const Target& target_;
   const Duration period_;
   const Duration timeout_;
-  SampleLog log_;
+  SampleLog log_;  // whole, since the kubelet's probes are replayed from it
   std::stop_source stop_;
   std::optional<Ticker> ticker_;
 };

@@ -46,7 +46,7 @@ class Probe {
   std::list<Client> clients_;         // the least recently used first
   std::size_t connections_kept_ = 0;  // those above this are not replaced if the server closes them
   std::optional<Ticker> ticker_;
-  SampleLog log_;
+  SampleLog log_{kMostSamplesKept};
 };
 
 }  // namespace looplab::loadtests

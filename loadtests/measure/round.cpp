@@ -60,7 +60,6 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
   round.figures.fresh = co_await fresh.finish();
   round.figures.ready = co_await ready.finish();
 
-  round.figures.health.stalls = find_stalls(round.figures.health.samples);
   round.figures.duration_s = to_seconds(round.ended - round.began);
 
   co_await wait_until(loop, load_ended, round.ended + probing.patience + kTimeForLoadToEnd);

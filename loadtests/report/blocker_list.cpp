@@ -17,21 +17,45 @@ constexpr std::size_t kMostShown = 10;
 constexpr std::size_t kLongestSourceLine = 110;
 
 struct Item {
-  const Blocker& blocker;
+  const Blocker* blocker;
   std::string share;
-  std::string advice;  // each piece only once
+  std::string advice;   // each piece only once
+  std::string request;  // as a heading, over the first of its blockers
 };
 
-std::vector<Item> items_of(const BlockerList& list) {
+// The worst blockers, under the requests that they ran for, with the worst request first.
+std::vector<Item> worst_by_request(const BlockerList& list) {
+  std::map<std::string, double> request_ms;
   std::vector<Item> items;
-  std::set<std::string_view> advised;
   for (const Blocker& blocker : *list.blocking.blockers) {
+    request_ms[blocker.request] += blocker.blocked_ms;
     const bool is_minor_in_startup =
         !list.gives_advice && blocker.blocked_ms < list.blocking.blocked_ms / 4;
-    if (items.size() == kMostShown || is_minor_in_startup) break;
-    const bool matters = items.empty() || blocker.blocked_ms > list.blocking.blocked_ms / 20;
-    Item& item = items.emplace_back(
-        Item{blocker, fmt::format("{:.0f}%", 100 * blocker.blocked_ms / list.blocking.blocked_ms)});
+    if (items.size() < kMostShown && !is_minor_in_startup) items.push_back({&blocker});
+  }
+  std::ranges::stable_sort(items, std::greater{}, [&](const Item& item) {
+    return std::tie(request_ms[item.blocker->request], item.blocker->request);
+  });
+  if (request_ms.size() == 1 && request_ms.contains("")) return items;
+  for (Item& item : items) {
+    const std::string& request = item.blocker->request;
+    if (const auto first = request_ms.extract(request)) {
+      item.request =
+          fmt::format("{}, for {}:", request.empty() ? "In no known request" : "In " + request,
+                      format_span(first.mapped()));
+    }
+  }
+  return items;
+}
+
+std::vector<Item> items_of(const BlockerList& list) {
+  std::vector<Item> items = worst_by_request(list);
+  std::set<std::string_view> advised;
+  for (Item& item : items) {
+    const Blocker& blocker = *item.blocker;
+    const bool matters =
+        &item == items.data() || blocker.blocked_ms > list.blocking.blocked_ms / 20;
+    item.share = fmt::format("{:.0f}%", 100 * blocker.blocked_ms / list.blocking.blocked_ms);
     for (const std::string_view advice :
          {watch::node::advice_for_kind(blocker.kind), blocker.needs_source_map && blocker.line == 0
                                                           ? watch::node::how_to_get_a_map(blocker)
@@ -56,21 +80,23 @@ std::string source_line_of(const Blocker& blocker) {
 std::string BlockerList::to_text() const {
   constexpr std::string_view kIndent = "       ";
   std::string text = wrapped(printable(heading));
-  for (const auto& [blocker, share, advice] : items_of(*this)) {
+  for (const auto& [blocker, share, advice, request] : items_of(*this)) {
+    if (!request.empty()) text += printable(request) + '\n';
     const std::string names =
-        fmt::format("{}  {}  {}", blocker.function, place_of(blocker), call_of(blocker));
+        fmt::format("{}  {}  {}", blocker->function, place_of(*blocker), call_of(*blocker));
     text += fmt::format("{:>5}  {}\n", share, printable(trimmed(names)));
-    const std::string source = gives_advice ? source_line_of(blocker) : "";
-    if (!source.empty()) text += fmt::format("{}{} | {}\n", kIndent, blocker.line, source);
+    const std::string source = gives_advice && quotes_source ? source_line_of(*blocker) : "";
+    if (!source.empty()) text += fmt::format("{}{} | {}\n", kIndent, blocker->line, source);
     if (!advice.empty()) text += wrapped(advice, kIndent);
   }
   return text;
 }
 
+// Only `run` prints this, and its blockers have no requests.
 std::string BlockerList::to_markdown() const {
   std::string text = markdown_escaped(heading) + "\n\n";
-  for (const auto& [blocker, share, advice] : items_of(*this)) {
-    text += fmt::format("- {} **{}**{}{}\n", share, markdown_escaped(describe_blocker(blocker)),
+  for (const auto& [blocker, share, advice, request] : items_of(*this)) {
+    text += fmt::format("- {} **{}**{}{}\n", share, markdown_escaped(describe_blocker(*blocker)),
                         advice.empty() ? "" : " ", markdown_escaped(advice));
   }
   return text;
@@ -79,12 +105,13 @@ std::string BlockerList::to_markdown() const {
 std::string BlockerList::to_html() const {
   std::string html =
       fmt::format("<section class=\"blockers\">\n<p>{}</p>\n<ol>\n", html_escaped(heading));
-  for (const auto& [blocker, share, advice] : items_of(*this)) {
+  for (const auto& [blocker, share, advice, request] : items_of(*this)) {
+    if (!request.empty()) html += fmt::format("<li><h3>{}</h3></li>\n", html_escaped(request));
     html += fmt::format(
         "<li><b>{}</b><div><strong>{}</strong> <code>{}</code> "
         "<code>{}</code><p>{}</p></div></li>\n",
-        share, html_escaped(blocker.function), html_escaped(place_of(blocker)),
-        html_escaped(call_of(blocker)), html_escaped(advice));
+        share, html_escaped(blocker->function), html_escaped(place_of(*blocker)),
+        html_escaped(call_of(*blocker)), html_escaped(advice));
   }
   return html + "</ol>\n</section>\n";
 }

@@ -13,6 +13,7 @@ struct BlockerList {
   std::string heading;
   Blocking blocking;
   bool gives_advice = true;
+  bool quotes_source = true;
 };
 
 // Culprits first, and start-up last.

@@ -3,14 +3,16 @@
 #include "loadtests/results/wording.h"
 
 namespace looplab::loadtests {
-namespace {
 
 std::string format_span(double ms) {
   if (ms < 999.5) return fmt::format("{:.0f} ms", ms);
   return fmt::format("{:g} s", std::round(ms / 100) / 10);
 }
 
-}  // namespace
+std::string name_of_cause(std::optional<threads::Cause> cause) {
+  constexpr const char* kNames[] = {"computing", "blocking call", "waiting for a CPU", "loop free"};
+  return cause ? kNames[static_cast<int>(*cause)] : "cause not known";
+}
 
 std::string place_of(const Blocker& blocker) {
   if (blocker.file.empty()) return "";
@@ -35,6 +37,10 @@ std::string describe_blocker(const Blocker& blocker) {
   const std::string call = call_of(blocker);
   return fmt::format("{} ({}{}{})", blocker.function, place_of(blocker), call.empty() ? "" : ", ",
                      call);
+}
+
+std::string describe_main_blocker(const watch::StallEntry& stall) {
+  return stall.blockers.empty() ? "no line" : describe_blocker(stall.blockers.front());
 }
 
 std::string describe_extent(const Blocking& blocking) {

@@ -9,6 +9,11 @@ std::string call_of(const Blocker& blocker);   // "crypto.pbkdf2Sync", "bcryptjs
 
 // "checkPassword (src/auth.js:42, crypto.pbkdf2Sync)"
 std::string describe_blocker(const Blocker& blocker);
+std::string describe_main_blocker(const watch::StallEntry& stall);
+
+std::string name_of_cause(std::optional<threads::Cause> cause);  // "blocking call"
+
+std::string format_span(double ms);  // "310 ms", "4.6 s"
 
 // "for 4.6 s of 5 s, in 8 stalls"
 std::string describe_extent(const Blocking& blocking);

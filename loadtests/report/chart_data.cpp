@@ -36,14 +36,21 @@ std::string series_json(const ComparableRun& run, std::string_view side) {
     return fmt::format(R"({{"name":{},"spans":{}}})", json_string(describe_blocker(each)),
                        json_array(each.spans, span));
   };
+  const auto stall = [](const watch::StallEntry& each) {
+    return fmt::format(R"([{},{:.0f},{:.0f},{},{},{}])", json_string(each.time), each.at_ms,
+                       each.duration_ms, json_string(name_of_cause(each.cause)),
+                       json_string(describe_main_blocker(each)),
+                       json_string(each.request.value_or("")));
+  };
   return fmt::format(
       R"({{"name":{},"side":"{}","isIdle":{},"p99":{},"okPerSecond":{},"roundEnds":[{}],)"
-      R"("samples":{},"percentiles":{},"curve":{},"memory":{},"blockers":{}}})",
+      R"("samples":{},"percentiles":{},"curve":{},"memory":{},"blockers":{},"stalls":{}}})",
       json_string(run.name), side, run.is_idle, run.p99_ms, run.ok_per_s,
       fmt::join(run.round_ends_ms, ","), json_array(run.samples, sample),
       json_array(run.percentiles, point), json_array(run.curve, trial),
       json_array(run.memory.samples, point),
-      json_array(run.blockers.value_or(std::vector<Blocker>{}), blocker));
+      json_array(run.blocking.blockers.value_or(std::vector<Blocker>{}), blocker),
+      json_array(run.timeline, stall));
 }
 
 }  // namespace
@@ -53,6 +60,19 @@ void add_charts(Report& report, const Comparable& side, const Comparable* before
   const std::string what = side.is_plain_wrk ? "Latency" : "Health latency";
   std::vector<Section>& sections = report.sections;
   const std::size_t sections_before = sections.size();
+  const auto has_stalls = [](const ComparableRun& run) { return !run.timeline.empty(); };
+  if (any_has(has_stalls) || (before && std::ranges::any_of(before->runs, has_stalls))) {
+    const bool is_thinned =
+        any_has([](const ComparableRun& run) { return run.timeline.size() < run.blocking.stalls; });
+    sections.push_back({"Stalls over time",
+                        std::string{"Each mark is a stall, at the time when it began. Its colour "
+                                    "is its main blocker, and its shape is its cause."} +
+                            (is_thinned ? " There are too many to show, so each stretch has its "
+                                          "longest for each of those."
+                                        : ""),
+                        {},
+                        "stalls"});
+  }
   if (any_has([](const ComparableRun& run) { return !run.memory.samples.empty(); })) {
     sections.push_back({"Memory over time", "The server's resident memory.", {}, "memory"});
   }

@@ -13,6 +13,7 @@
  * @property {[rate: number, p99Ms: number, isSafe: boolean][]} curve
  * @property {[atMs: number, megabytes: number][]} memory
  * @property {{name: string, spans: [atMs: number, lengthMs: number][]}[]} blockers
+ * @property {[time: string, atMs: number, lengthMs: number, cause: string, blocker: string, request: string][]} stalls
  */
 
 const {Chart} = /** @type {any} */ (globalThis);
@@ -288,12 +289,87 @@ function drawMemory(parent) {
   });
 }
 
+/** One panel of `watch`. Both sides of a comparison share their colours and scale.
+ * @param {Element} parent @param {Series} series */
+function drawStalls(parent, {side, stalls, roundEnds: [watchedMs]}) {
+  const all = everySeries.flatMap((each) => each.stalls).sort((a, b) => b[2] - a[2]);
+  /** Lines move between the sides. @param {string} blocker */
+  const shortName = (blocker) => blocker.replace(/:\d+/, '');
+  const named = [...new Set(all.map((stall) => shortName(stall[4])))].slice(0, COLOURS.length);
+  const causes = [...new Set(all.map((stall) => stall[3]))];
+  const beganMs = stalls.length > 0 ? Date.parse(stalls[0][0]) - stalls[0][1] : NaN;
+  const [from, to] = watchedMs > 12 * 3600e3 ? [5, 16] : [11, watchedMs < 10e3 ? 21 : 19];
+  /** @param {number} atMs */
+  const dateAt = (atMs) => new Date(beganMs + atMs).toISOString().replace('T', ' ');
+
+  const marks = [...named, 'others'].map((label, rank) => {
+    const own = stalls.filter(
+      (stall) => (named.indexOf(shortName(stall[4])) + 1 || named.length + 1) === rank + 1,
+    );
+    const colour = rank < named.length ? COLOURS[rank] : IDLE_COLOUR;
+    return {
+      label,
+      data: own.map(([, x, y, cause, blocker, request]) => ({
+        x,
+        y,
+        text: [`${figure(y)} ms, ${cause}`, ...blocker.split(/ (?=\()/), request].filter(Boolean),
+      })),
+      pointStyle: own.map((stall) => SHAPES[causes.indexOf(stall[3]) % SHAPES.length]),
+      pointRadius: 5,
+      backgroundColor: `${colour}bb`,
+      borderColor: colour,
+      clip: false,
+    };
+  });
+  if (side) parent.appendChild(document.createElement('h3')).textContent = side;
+  if (stalls.length === 0) {
+    parent.appendChild(document.createElement('p')).textContent = 'There was no stall.';
+    return;
+  }
+  const datasets = marks.filter(({data}) => data.length > 0);
+  draw(parent, {
+    description: `Stalls over time ${side}`.trim(),
+    datasets,
+    x: {
+      min: 0,
+      max: watchedMs,
+      title: {display: true, text: 'UTC'},
+      ticks: {
+        maxTicksLimit: 6,
+        maxRotation: 0,
+        callback: (/** @type {number} */ ms) => dateAt(ms).slice(from, to),
+      },
+    },
+    y: {
+      ...decades(1, Math.floor(Math.log10(all[0][2])) + 1),
+      ticks: {callback: (/** @type {number} */ ms) => `${figure(ms)} ms`},
+    },
+    legend: false,
+    describeX: (ms) => dateAt(ms).slice(0, 19),
+  });
+  // A canvas's own legend cannot wrap a long name.
+  const key = parent.appendChild(document.createElement('ul'));
+  key.className = 'key';
+  const shapes = causes.map((label, i) => ({label, borderColor: 'inherit', sign: '●■▲◆'[i % 4]}));
+  for (const {label, borderColor, sign} of [
+    ...datasets.map((each) => ({...each, sign: '▬'})),
+    ...shapes,
+  ]) {
+    const item = key.appendChild(document.createElement('li'));
+    const mark = item.appendChild(document.createElement('span'));
+    [mark.textContent, mark.style.color] = [sign, borderColor];
+    item.append(` ${label}`);
+  }
+}
+
 // One grey for both themes, since a canvas keeps its colours when it is printed.
 Chart.defaults.color = '#788394';
 Chart.defaults.borderColor = '#78839440';
 Chart.defaults.font.family = 'system-ui, sans-serif';
 
 for (const [id, drawInto] of Object.entries({
+  stalls: (/** @type {Element} */ parent) =>
+    everySeries.forEach((each) => drawStalls(parent, each)),
   memory: drawMemory,
   curves: drawCurves,
   timelines: (/** @type {Element} */ parent) => names.forEach((name) => drawTimeline(parent, name)),

@@ -49,7 +49,7 @@ std::vector<std::string> notes_on(const Comparison& comparison) {
   std::ranges::move(describe_differences(comparison), std::back_inserter(notes));
   if (is_wrk)
     notes.emplace_back("wrk's percentiles and mean include synthetic samples that it adds itself.");
-  if (!has_intervals(comparison)) {
+  if (!has_intervals(comparison) && !comparison.after.is_watch) {
     notes.push_back(fmt::format(
         "With one round only a large change counts; {} to get intervals.",
         is_wrk ? "put several outputs in each file" : "measure both sides with --repeat 5"));
@@ -66,12 +66,18 @@ Section method_section(const Comparison& comparison) {
     for (const auto& [key, value] : comparison.after.*facts)
       table.rows.push_back({key, before[key], value});
   }
-  return {
-      "Method and machine",
-      "Runs are matched by name. With several rounds a side, figures are geometric means and the "
-      "interval is Welch's, on logarithms. A change counts if it is large, or if its interval "
-      "excludes no change and it is big enough to matter. Idle is the control.",
-      table};
+  return {"Method and machine",
+          comparison.after.is_watch
+              ? "A blocker is known by its file, function and call. It went, or is new, only if "
+                "the other side "
+                "served its request. Without a known request, that side has to have been watched "
+                "for long enough."
+              : "Runs are matched by name. With several rounds a side, figures are geometric means "
+                "and the "
+                "interval is Welch's, on logarithms. A change counts if it is large, or if its "
+                "interval "
+                "excludes no change and it is big enough to matter. Idle is the control.",
+          table};
 }
 
 }  // namespace

@@ -67,6 +67,18 @@ std::vector<std::string> describe_confounders(const Comparison& comparison) {
   return clauses;
 }
 
+std::string count_blockers(const BlockerChange& change) {
+  if (change.gone.empty() && change.stayed.empty() && change.added.empty() &&
+      change.untried.empty())
+    return "neither side has a blocker";
+  return fmt::format(
+      "{} went, {} stayed and {} {} new{}", counted(change.gone.size(), "blocker"),
+      change.stayed.size(), change.added.size(), change.added.size() == 1 ? "is" : "are",
+      change.untried.empty()
+          ? ""
+          : fmt::format(", but AFTER may never have run {} more", change.untried.size()));
+}
+
 std::string describe_reason(const Comparison& comparison) {
   const Conclusion& conclusion = comparison.conclusion;
   std::string change = conclusion.lead ? describe_change(conclusion.lead) : "";
@@ -104,6 +116,17 @@ std::string describe_reason(const Comparison& comparison) {
       return "the files share no loaded run";
     case nothing_known:
       return main + " is unknown";
+    case blockers:
+      return count_blockers(comparison.blockers.front());
+    case new_but_untried:
+      return count_blockers(comparison.blockers.front()) +
+             ", but BEFORE may never have run what is new";
+    case record_incomplete:
+      return fmt::format("the program was not watched throughout in {}",
+                         comparison.after.is_incomplete ? "AFTER" : "BEFORE");
+    case thresholds_differ:
+      return "the " + describe_fact(kThresholdSetting, comparison.before.settings,
+                                    comparison.after.settings);
   }
   return {};
 }
@@ -124,11 +147,15 @@ void add_restarts(const Comparison& comparison, std::vector<std::string>& findin
 
 void add_blockers(const Comparison& comparison, std::vector<std::string>& findings) {
   for (const BlockerChange& change : comparison.blockers) {
-    for (const auto& [what, blockers] : {std::pair{"Blockers gone from", &change.gone},
-                                         std::pair{"Still blocking in", &change.stayed},
-                                         std::pair{"New blockers in", &change.added}}) {
+    for (const auto& [what, blockers] :
+         {std::pair{"Blockers gone from", &change.gone},
+          std::pair{"Still blocking in", &change.stayed},
+          std::pair{"New blockers in", &change.added},
+          std::pair{"Not shown to have run again in", &change.untried}}) {
       std::vector<std::string> names;
-      std::ranges::transform(*blockers, std::back_inserter(names), describe_blocker);
+      for (const Blocker& each : *blockers)
+        names.push_back(describe_blocker(each) +
+                        (each.request.empty() ? "" : " in " + each.request));
       if (!names.empty())
         findings.push_back(fmt::format("{} {}: {}.", what, change.run, fmt::join(names, "; ")));
     }
@@ -182,7 +209,8 @@ std::vector<std::string> findings_of(const Comparison& comparison) {
   add_restarts(comparison, findings);
   add_blockers(comparison, findings);
   add_side_effects(comparison, findings);
-  if (comparison.conclusion.reason == Conclusion::Reason::confounded) return findings;
+  if (comparison.conclusion.reason == Conclusion::Reason::confounded || comparison.after.is_watch)
+    return findings;
   for (const std::string& clause : describe_confounders(comparison))
     findings.push_back(capitalised(clause) + ", so only what that cannot explain counts.");
   return findings;

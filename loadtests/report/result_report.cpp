@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/text.h"
+#include "loadtests/report/blocker_words.h"
 #include "loadtests/report/chart_data.h"
 #include "loadtests/results/samples.h"
 #include "loadtests/results/wording.h"
@@ -82,6 +84,26 @@ Section wrk_section(const Result& result) {
       table};
 }
 
+Section worst_stalls_section(const Result& result) {
+  constexpr std::size_t kMostShown = 10;
+  std::vector<watch::StallEntry> stalls = result.timeline;
+  std::ranges::stable_sort(stalls, std::greater{}, &watch::StallEntry::duration_ms);
+  stalls.resize(std::min(stalls.size(), kMostShown));
+  Table table{{{"began (UTC)", true},
+               {"length"},
+               {"request", true},
+               {"blocker", true},
+               {"cause", true},
+               {"process"}}};
+  for (const watch::StallEntry& stall : stalls) {
+    table.rows.push_back({replace_all(stall.time.substr(0, stall.time.find('.')), "T", " "),
+                          (stall.is_ongoing ? "over " : "") + format_ms(stall.duration_ms),
+                          stall.request.value_or("-"), describe_main_blocker(stall),
+                          name_of_cause(stall.cause), std::to_string(stall.pid)});
+  }
+  return {"The worst stalls", "", table};
+}
+
 Section method_section(const Result& result) {
   Table table{{{"setting", true}, {"value", true}}, {{"measured at", result.measured_at}}};
   for (const Facts* facts : {&result.settings, &result.machine}) {
@@ -110,7 +132,8 @@ Report report_with(const Result& result, Table table) {
     report.notes.emplace_back("* Too few samples for this percentile; run for longer.");
   }
   add_charts(report, comparable_from(result));
-  for (const auto section_of : {trials_section, probes_section, wrk_section, method_section}) {
+  for (const auto section_of :
+       {worst_stalls_section, trials_section, probes_section, wrk_section, method_section}) {
     if (Section section = section_of(result); !section.table.rows.empty())
       report.sections.push_back(std::move(section));
   }

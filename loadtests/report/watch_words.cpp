@@ -10,11 +10,14 @@ namespace {
 
 constexpr char kHowToBeWatched[] =
     "The command has to run Node 20.16 or later, without --permission or a tight ulimit -v, and "
-    "pass "
-    "NODE_OPTIONS and LOOPLAB_WATCH on to it.";
+    "pass NODE_OPTIONS and LOOPLAB_WATCH on to it.";
 
 std::string describe_failure(const Result& result) {
   return "the program " + result.server_ending + '.';
+}
+
+std::string describe_still_running(const Result& result) {
+  return result.stopped_early + " when this was saved. If it has ended since, looplab was killed.";
 }
 
 std::string describe_reason(const Result& result, WatchJudgement::Reason reason,
@@ -34,6 +37,8 @@ std::string describe_reason(const Result& result, WatchJudgement::Reason reason,
       return describe_failure(result);
     case only_started:
       return "the program ended during its start-up, before it listened or waited.";
+    case still_running:
+      return describe_still_running(result);
     case within_budget:
       return fmt::format("no stall after start-up was over {:g} ms, {}.", limit_ms, watched);
     case seen:
@@ -75,6 +80,8 @@ Verdict word_watch_verdict(const Result& result, const WatchJudgement& judgement
       headline_for(judgement.outcome, describe_reason(result, judgement.reason, gaps, limit_ms))};
   if (!result.server_ending.empty() && judgement.reason != program_failed)
     verdict.findings.push_back(capitalised(describe_failure(result)));
+  if (!result.stopped_early.empty() && judgement.reason != still_running)
+    verdict.findings.push_back(capitalised(describe_still_running(result)));
   for (std::size_t i = judgement.reason == has_gap ? 1 : 0;
        i < std::min(gaps.size(), kMostGapsTold); ++i)
     verdict.findings.push_back(capitalised(describe(gaps[i])));

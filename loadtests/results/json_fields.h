@@ -50,6 +50,8 @@ bool is_blank(const T& value) {
 // Keeps small objects on one line, so that the file can be read and diffed.
 class JsonWriter {
  public:
+  static constexpr int kOneLine = 100;  // as a depth, from which nothing is broken
+
   template <class T>
   static std::string write(const T& value, int depth) {
     JsonWriter writer{depth};
@@ -92,7 +94,7 @@ class JsonWriter {
 
   std::string enclose(char open, char close) const {
     const std::string one_line = fmt::format("{}", fmt::join(items_, ", "));
-    if (one_line.size() <= 110) return open + one_line + close;
+    if (one_line.size() <= 110 || depth_ >= kOneLine) return open + one_line + close;
     const std::string indent = '\n' + std::string(depth_ + 1, ' ');
     return fmt::format("{}{}{}{}", open, indent, fmt::join(items_, ',' + indent), close);
   }

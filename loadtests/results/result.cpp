@@ -8,17 +8,27 @@
 namespace looplab::loadtests {
 namespace {
 
+void merge(Counts& total, const Counts& round) {
+  for (const auto& [key, count] : round) total[key] += count;
+}
+
 void merge(ProbeFigures& total, ProbeFigures& round, double offset_ms) {
   for (Sample sample : std::exchange(round.samples, {})) {
     sample.at_ms += offset_ms;
     total.samples.push_back(sample);
   }
-  total = summarise(std::move(total.samples), total.on_new_connections + round.on_new_connections);
+  total.sent += round.sent;
+  total.failed += round.failed;
+  total.slower_than_1s += round.slower_than_1s;
+  total.on_new_connections += round.on_new_connections;
+  total.max_ms = std::max(total.max_ms, round.max_ms);
+  total.late_max_ms = std::max(total.late_max_ms, round.late_max_ms);
+  if (!total.down_at_ms && round.down_at_ms) total.down_at_ms = offset_ms + *round.down_at_ms;
+  merge(total.failures, round.failures);
+  total.latencies.add(std::exchange(round.latencies, {}));
+  total.lateness.add(std::exchange(round.lateness, {}));
+  work_out_percentiles(total);
   round.percentiles.clear();
-}
-
-void merge(Counts& total, const Counts& round) {
-  for (const auto& [key, count] : round) total[key] += count;
 }
 
 void merge(LoadFigures& total, const LoadFigures& round) {

@@ -25,6 +25,7 @@ using watch::Stall;
 inline constexpr char kIdleRun[] = "idle";
 inline constexpr char kMixRun[] = "mix";
 inline constexpr char kOutsideLoadRun[] = "outside load";
+inline constexpr char kThresholdSetting[] = "threshold";  // which only `watch` has
 
 // Why a request of the load failed, besides its status or a Failure.
 inline constexpr char kNeverAnswered[] = "never answered";
@@ -67,6 +68,8 @@ struct ProbeFigures {
   // Of a whole run. The figures above are exact, even if the samples have been thinned.
   Percentiles percentiles;
   std::vector<Sample> samples;
+  LatencyCounts latencies;  // these two stand in for thinned samples, and are not saved
+  LatencyCounts lateness;
 };
 
 // wrk's own view of the load's latency, which leaves out replies slower than 2 s.
@@ -254,8 +257,14 @@ struct Result {
   LivenessProbe liveness_probe;
   std::vector<FirstRequest> first_requests;
   std::vector<Run> runs;
-  Blocking blocking;  // of `watch`, which has no runs
   Blocking startup;
+
+  // Of `watch`, which has no runs
+  Blocking blocking;
+  std::vector<watch::StallEntry> timeline;
+  std::vector<std::string> served;  // requests that had a good reply
+  bool has_gaps = false;            // a process was not watched, or not all the time
+
   Instant began;  // not saved
 };
 

@@ -36,6 +36,7 @@ void fields(auto& io, Is<Blocker> auto& blocker) {
   io.required("line", blocker.line);
   io.optional("call", blocker.call);
   io.sparse("library", blocker.library);
+  io.sparse("request", blocker.request);
   io.sparse("kind", blocker.kind);
   io.sparse("function_line", blocker.function_line);
   io.sparse("file_is_missing", blocker.file_is_missing);
@@ -43,6 +44,20 @@ void fields(auto& io, Is<Blocker> auto& blocker) {
   io.required("blocked_ms", blocker.blocked_ms);
   io.optional("stalls", blocker.stalls);
   io.sparse("spans", blocker.spans);
+}
+
+void fields(auto& io, Is<StallEntry> auto& stall) {
+  io.required("time", stall.time);
+  io.sparse("at_ms", stall.at_ms);
+  io.required("pid", stall.pid);
+  io.required("duration_ms", stall.duration_ms);
+  io.optional("ongoing", stall.is_ongoing);
+  io.sparse("startup", stall.is_startup);
+  io.optional("cause", stall.cause);
+  io.optional("request", stall.request);
+  io.optional("blockers", stall.blockers);
+  io.sparse("left_out", stall.left_out);
+  io.sparse("left_out_ms", stall.left_out_ms);
 }
 
 bool is_blank(const Blocking& blocking) { return !blocking.blockers; }
@@ -234,6 +249,9 @@ void fields(auto& io, Is<Result> auto& result) {
   io.sparse("budget_ms", result.budget_ms);
   io.optional("liveness_probe", result.liveness_probe);
   fields(io, result.blocking);
+  io.sparse("timeline", result.timeline);
+  io.sparse("has_gaps", result.has_gaps);
+  io.sparse("served", result.served);
   io.sparse("startup", result.startup);
   io.sparse("first_requests", result.first_requests);
   io.required("runs", result.runs);
@@ -284,6 +302,10 @@ void add_what_format_1_lacks(Run& run) {
 }  // namespace
 
 std::string to_json(const Result& result) { return JsonWriter::write(result, 0) + '\n'; }
+
+std::string to_json_line(const watch::StallEntry& stall) {
+  return JsonWriter::write(stall, JsonWriter::kOneLine) + '\n';
+}
 
 Result result_from_json(std::string_view text) {
   json::value document;

@@ -6,8 +6,6 @@
 namespace looplab::loadtests {
 namespace {
 
-constexpr std::size_t kMostSamplesKept = 20'000;
-
 std::string cause_of_failure(const Sample& sample) {
   if (sample.status != 0) return "status " + std::to_string(sample.status);
   return sample.error == Failure::none ? "no answer" : std::string{name_of(sample.error)};
@@ -31,11 +29,11 @@ std::optional<double> down_at_ms(std::span<const Sample> samples) {
 }
 
 // Points evenly spaced on an axis where 90%, 99% and 99.9% are equally far apart.
-Percentiles percentile_curve(std::span<const double> sorted) {
+Percentiles percentile_curve(std::uint64_t count, const auto& at) {
   Percentiles curve;
-  for (int step = 1; std::pow(10, step / 10.0) <= static_cast<double>(sorted.size()); ++step) {
+  for (int step = 1; std::pow(10, step / 10.0) <= static_cast<double>(count); ++step) {
     const double percent = std::round(1000 * (100 - 100 / std::pow(10, step / 10.0))) / 1000;
-    curve.emplace_back(percent, percentile(sorted, percent));
+    curve.emplace_back(percent, at(percent));
   }
   return curve;
 }
@@ -58,41 +56,60 @@ std::size_t largest_burst(const std::vector<double>& times, double window) {
   return largest;
 }
 
+// Exact while there is every sample, and to four digits once they have been thinned.
+auto percentiles_of(const ProbeFigures& probe, double Sample::*field, const LatencyCounts& counts) {
+  const bool is_whole = probe.samples.size() == probe.sent;
+  return [&counts, sorted = is_whole ? sorted_values(probe.samples, field)
+                                     : std::vector<double>{}](double percent) {
+    return sorted.empty() ? counts.percentile_ms(percent) : percentile(sorted, percent);
+  };
+}
+
+}  // namespace
+
+void count_samples(ProbeFigures& probe, std::span<const Sample> samples) {
+  if (!probe.down_at_ms) probe.down_at_ms = down_at_ms(samples);
+  for (const Sample& sample : samples) {
+    ++probe.sent;
+    probe.latencies.add(from_ms(sample.latency_ms));
+    probe.lateness.add(from_ms(sample.late_ms));
+    probe.max_ms = std::max(probe.max_ms, sample.latency_ms);
+    probe.late_max_ms = std::max(probe.late_max_ms, sample.late_ms);
+    if (sample.latency_ms > 1000) ++probe.slower_than_1s;
+    if (!sample.failed()) continue;
+    ++probe.failed;
+    ++probe.failures[cause_of_failure(sample)];
+  }
+}
+
+void work_out_percentiles(ProbeFigures& probe) {
+  const auto exact_or_rounded = percentiles_of(probe, &Sample::latency_ms, probe.latencies);
+  const auto latency_at = [&](double percent) {
+    return std::min(exact_or_rounded(percent), probe.max_ms);
+  };
+  probe.p50_ms = latency_at(50);
+  probe.p99_ms = latency_at(99);
+  probe.percentiles = percentile_curve(probe.sent, latency_at);
+  probe.late_p99_ms = percentiles_of(probe, &Sample::late_ms, probe.lateness)(99);
+}
+
+ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections) {
+  ProbeFigures probe{.on_new_connections = on_new_connections, .samples = std::move(samples)};
+  count_samples(probe, probe.samples);
+  work_out_percentiles(probe);
+  return probe;
+}
+
 void keep_worst_of_each(std::vector<Sample>& samples, std::size_t stretch) {
   std::vector<Sample> kept;
   for (std::span<const Sample> rest = samples; !rest.empty();) {
     const std::span<const Sample> part = rest.first(std::min(stretch, rest.size()));
     kept.push_back(std::ranges::max(part, {}, [](const Sample& sample) {
-      return std::pair{sample.failed(), sample.latency_ms};
+      return std::tuple{sample.failed(), sample.status >= 300, sample.latency_ms};
     }));
     rest = rest.subspan(part.size());
   }
   samples = std::move(kept);
-}
-
-}  // namespace
-
-ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections) {
-  if (samples.empty()) return {};
-  const std::vector<double> latencies = sorted_values(samples, &Sample::latency_ms);
-  const std::vector<double> lateness = sorted_values(samples, &Sample::late_ms);
-  ProbeFigures figures{.sent = samples.size(),
-                       .on_new_connections = on_new_connections,
-                       .p50_ms = percentile(latencies, 50),
-                       .p99_ms = percentile(latencies, 99),
-                       .max_ms = latencies.back(),
-                       .late_p99_ms = percentile(lateness, 99),
-                       .late_max_ms = lateness.back(),
-                       .down_at_ms = down_at_ms(samples),
-                       .percentiles = percentile_curve(latencies)};
-  for (const Sample& sample : samples) {
-    if (sample.latency_ms > 1000) ++figures.slower_than_1s;
-    if (!sample.failed()) continue;
-    ++figures.failed;
-    ++figures.failures[cause_of_failure(sample)];
-  }
-  figures.samples = std::move(samples);
-  return figures;
 }
 
 std::vector<Stall> find_stalls(std::span<const Sample> samples) {

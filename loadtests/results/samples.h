@@ -12,13 +12,20 @@ inline constexpr double kShortestStallMs = 30;
 // A server is down once it has refused connections for this long. One failed connect is not that.
 inline constexpr Duration kShortestOutage = 500ms;
 
+inline constexpr std::size_t kMostSamplesKept = 20'000;
+
 ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections);
+
+// The two halves of that, for samples that are not all at hand together.
+void count_samples(ProbeFigures& probe, std::span<const Sample> samples);
+void work_out_percentiles(ProbeFigures& probe);
 
 // A check that is merely slow has none: its answers are late, but they keep coming.
 std::vector<Stall> find_stalls(std::span<const Sample> samples);
 
 // Bounds the size of a long result, by keeping only the worst sample of each short stretch.
 void thin_samples(Result& result);
+void keep_worst_of_each(std::vector<Sample>& samples, std::size_t stretch);
 
 // The nearest-rank percentile: always a value that was measured. `sorted` is not empty.
 double percentile(std::span<const double> sorted, double percent);

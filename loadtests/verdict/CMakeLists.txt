@@ -1,5 +1,5 @@
 looplab_layer(verdict
-              SOURCES blockers_by_run.cpp change.cpp comparable.cpp comparable_wrk.cpp
-                      comparison.cpp comparison_verdict.cpp doubts.cpp experiment.cpp harm.cpp
+              SOURCES blocker_changes.cpp blockers_by_run.cpp change.cpp comparable.cpp
+                      comparable_wrk.cpp comparison.cpp comparison_verdict.cpp doubts.cpp experiment.cpp harm.cpp
                       liveness.cpp stall_pattern.cpp verdict.cpp
               USES results)

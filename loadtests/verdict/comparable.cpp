@@ -108,7 +108,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .stalls_on_first_use =
           first != result.first_requests.end() && stalled_on_first_use(result, *first),
       .cpu_slowdown = cpu_slowdown_of(run),
-      .blockers = run.blocking.blockers,
+      .blocking = run.blocking,
       .samples = run.health.samples,
       .percentiles = run.health.percentiles,
       .curve = run.curve,
@@ -155,6 +155,17 @@ Comparable comparable_from(const Result& result) {
                   .date = result.measured_at,
                   .settings = result.settings,
                   .machine = result.machine};
+  if (result.settings.contains(kThresholdSetting)) {
+    side.is_watch = true;
+    side.is_incomplete = result.has_gaps || !result.blocking.blockers;
+    side.runs.push_back({.name = "watch",
+                         .is_watch = true,
+                         .served = result.served,
+                         .timeline = result.timeline,
+                         .blocking = result.blocking,
+                         .round_ends_ms = {result.blocking.watched_ms}});
+    return side;
+  }
   const auto [period_s, timeout_s, failures] = result.liveness_probe;
   side.settings[kLivenessSetting] =
       fmt::format("{} x {:g} s with a timeout of {:g} s", failures, period_s, timeout_s);
@@ -162,8 +173,6 @@ Comparable comparable_from(const Result& result) {
     side.invalid = doubts.front();
   if (const auto outage = find_outage(result)) side.invalid = *outage;
   for (const Run& run : result.runs) side.runs.push_back(comparable_run(result, run));
-  if (result.blocking.blockers)
-    side.runs.push_back({.name = "watch", .blockers = result.blocking.blockers});
   return side;
 }
 

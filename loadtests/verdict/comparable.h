@@ -55,7 +55,12 @@ struct ComparableRun {
   bool may_end_by_close = false;
   bool settings_differ = false;
 
-  std::optional<std::vector<Blocker>> blockers;
+  // Of `watch`
+  bool is_watch = false;
+  std::vector<std::string> served;
+  std::vector<watch::StallEntry> timeline;
+
+  Blocking blocking;
   std::vector<Sample> samples;
   std::vector<double> round_ends_ms;
   Percentiles percentiles;
@@ -72,6 +77,8 @@ struct Comparable {
   std::string server;
   std::string date;
   bool is_plain_wrk = false;
+  bool is_watch = false;
+  bool is_incomplete = false;   // some of its stalls may have gone unseen
   std::optional<Flaw> invalid;  // as a whole
   Facts settings;
   Facts machine;

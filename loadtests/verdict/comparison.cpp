@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "loadtests/verdict/blocker_changes.h"
 #include "loadtests/verdict/thresholds.h"
 
 namespace looplab::loadtests {
@@ -17,8 +18,9 @@ constexpr double kIdleJitterMs = 5;
 constexpr double kSameBodyWithin = 0.1;
 
 // With any of these different, the two sides were not asked to do the same thing.
-constexpr const char* kLoadSettings[] = {"connections", "rate",      "method",        "mix",
-                                         "health path", "body size", kLivenessSetting};
+constexpr const char* kLoadSettings[] = {
+    "connections", "rate",      "method",         "mix",
+    "health path", "body size", kLivenessSetting, kThresholdSetting};
 
 void add_once(std::vector<Confounder>& all, const Confounder& one) {
   if (std::ranges::count(all, one) == 0) all.push_back(one);
@@ -152,32 +154,6 @@ void compare_restarts(const ComparableRun& before, const ComparableRun& after,
   if (is_same_load && !before.harm_may_be_chance) add(cured);
 }
 
-// Lines move when a file is edited, so a blocker is known by its names.
-void compare_blockers(const ComparableRun& before, const ComparableRun& after,
-                      Comparison& comparison) {
-  if (!before.blockers || !after.blockers) return;
-  const auto is_in = [](const ComparableRun& run, const Blocker& blocker) {
-    const auto names = [](const Blocker& each) {
-      return std::tie(each.file, each.function, each.call);
-    };
-    return std::ranges::count(*run.blockers, names(blocker), names) > 0;
-  };
-  const auto is_minor = [](const ComparableRun& run, const Blocker& blocker) {
-    return blocker.spans.empty() && blocker.blocked_ms < run.blockers->front().blocked_ms / 5;
-  };
-  BlockerChange& change = comparison.blockers.emplace_back(BlockerChange{after.name});
-  // A load that did no work has no blockers either.
-  for (const Blocker& blocker : *before.blockers) {
-    if (!is_minor(before, blocker) && !is_in(after, blocker) && !after.invalid &&
-        !comparison.after.invalid)
-      change.gone.push_back(blocker);
-  }
-  for (const Blocker& blocker : *after.blockers) {
-    if (!is_minor(after, blocker))
-      (is_in(before, blocker) ? change.stayed : change.added).push_back(blocker);
-  }
-}
-
 // wrk without --latency has no p99, which must not pass for an unchanged one.
 void mark_missing_tails(Comparable& before, Comparable& after) {
   const auto has_tail = [](const ComparableRun& run) { return run.p99_ms > 0; };
@@ -216,10 +192,15 @@ Comparison compare(Comparable before, Comparable after) {
       if (!match || run.is_idle != idle_runs) continue;
       compare_metrics(run, *match, comparison);
       compare_restarts(run, *match, comparison);
-      compare_blockers(run, *match, comparison);
+      if (!run.blocking.blockers || !match->blocking.blockers) continue;
+      const bool is_valid =
+          !match->invalid && !comparison.after.invalid && !comparison.after.is_incomplete;
+      comparison.blockers.push_back(compare_blockers(run, *match, is_valid));
     }
   }
-  comparison.conclusion = conclude(comparison);
+  comparison.conclusion = comparison.before.is_watch && comparison.after.is_watch
+                              ? conclude_from_blockers(comparison)
+                              : conclude(comparison);
   return comparison;
 }
 

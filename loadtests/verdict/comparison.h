@@ -37,6 +37,7 @@ struct BlockerChange {
   std::vector<Blocker> gone;
   std::vector<Blocker> stayed;
   std::vector<Blocker> added;
+  std::vector<Blocker> untried;  // not seen in AFTER, which may never have run them
 };
 
 enum class Answer { unproven, no_change, not_fixed, improved, regression };
@@ -58,6 +59,11 @@ struct Conclusion {
     before_invalid,
     nothing_shared,
     nothing_known,
+    // Of `watch`
+    blockers,  // their counts say it all
+    new_but_untried,
+    record_incomplete,
+    thresholds_differ,
   };
 
   Answer answer = Answer::unproven;

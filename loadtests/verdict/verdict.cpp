@@ -178,6 +178,8 @@ WatchJudgement judge_watch(const Result& result, const std::vector<watch::Gap>& 
   if (max_stall_ms && result.blocking.longest_stall_ms > *max_stall_ms)
     return {Outcome::fail, over_budget};
   if (!gaps.empty()) return {Outcome::unproven, has_gap};
+  if (!result.stopped_early.empty() && (max_stall_ms || !result.blocking.blockers))
+    return {Outcome::unproven, still_running};
   if (!result.startup.blockers) return {Outcome::unproven, not_watched};
   if (max_stall_ms && !result.server_ending.empty()) return {Outcome::unproven, program_failed};
   if (!result.blocking.blockers) return {Outcome::unproven, only_started};

@@ -20,6 +20,7 @@ struct WatchJudgement {
     not_watched,
     program_failed,
     only_started,
+    still_running,
     within_budget,
     seen
   };

@@ -6,44 +6,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "server/monitor/prometheus.h"
+
 namespace looplab::monitor {
 namespace {
 
 constexpr Duration kUtilisationWindow = 5s;
 
 }  // namespace
-
-// Prometheus's text format. Label values are the server's own strings, with nothing to escape.
-class Metrics::Writer {
- public:
-  void family(std::string_view name, std::string_view type, std::string_view help) {
-    name_ = name;
-    fmt::format_to(std::back_inserter(text), "# HELP looplab_{0} {1}\n# TYPE looplab_{0} {2}\n",
-                   name, help, type);
-  }
-
-  void sample(auto value, std::string_view labels = "", std::string_view suffix = "") {
-    fmt::format_to(std::back_inserter(text), "looplab_{}{}", name_, suffix);
-    if (!labels.empty()) fmt::format_to(std::back_inserter(text), "{{{}}}", labels);
-    fmt::format_to(std::back_inserter(text), " {}\n", value);
-  }
-
-  void histogram(const Distribution& distribution, const std::string& labels = "") {
-    const std::string prefix = labels.empty() ? "" : labels + ",";
-    for (std::size_t i = 0; i < kBucketBounds.size(); ++i) {
-      const std::string bound = fmt::format("{}le=\"{}\"", prefix, to_seconds(kBucketBounds[i]));
-      sample(distribution.at_most[i], bound, "_bucket");
-    }
-    sample(distribution.count, prefix + "le=\"+Inf\"", "_bucket");
-    sample(distribution.sum_seconds, labels, "_sum");
-    sample(distribution.count, labels, "_count");
-  }
-
-  std::string text;
-
- private:
-  std::string_view name_;
-};
 
 void Metrics::add_turn(Instant began, Instant ended) {
   turns_.add(ended - began);
@@ -69,11 +39,11 @@ void Metrics::add_request(RouteId route, int status, Duration took) {
 }
 
 std::string Metrics::route_label(std::size_t index) const {
-  return fmt::format("route=\"{}\"", names_[static_cast<RouteId>(index)]);
+  return label("route", names_[static_cast<RouteId>(index)]);
 }
 
 std::string Metrics::to_prometheus(ServerGauges gauges) const {
-  Writer out;
+  PrometheusText out;
   write_loop(out);
   write_requests(out);
   write_modes(out);
@@ -91,7 +61,7 @@ std::string Metrics::to_prometheus(ServerGauges gauges) const {
   return std::move(out.text);
 }
 
-void Metrics::write_loop(Writer& out) const {
+void Metrics::write_loop(PrometheusText& out) const {
   const Duration elapsed = latest_.at - started_;
   out.family("loop_delay_seconds", "histogram",
              "How long a request would wait for the loop to poll, taken once per millisecond.");
@@ -111,7 +81,7 @@ void Metrics::write_loop(Writer& out) const {
   }
 }
 
-void Metrics::write_requests(Writer& out) const {
+void Metrics::write_requests(PrometheusText& out) const {
   out.family("requests_total", "counter", "Requests ended. Status 499: the client left first.");
   for (std::size_t route = 0; route < routes_.size(); ++route) {
     for (const auto& [status, count] : routes_[route].statuses) {
@@ -126,7 +96,7 @@ void Metrics::write_requests(Writer& out) const {
   }
 }
 
-void Metrics::write_modes(Writer& out) const {
+void Metrics::write_modes(PrometheusText& out) const {
   const auto label = [](std::string_view name) { return fmt::format("mode=\"{}\"", name); };
   const auto each_gauge = [&](std::size_t ModeGauges::*field) {
     for (const auto& [name, mode] : modes_) out.sample(mode.read_gauges().*field, label(name));

@@ -13,6 +13,8 @@
 
 namespace looplab::monitor {
 
+class PrometheusText;
+
 // A mode's load at the moment of a scrape.
 struct ModeGauges {
   std::size_t threads = 0;
@@ -69,10 +71,9 @@ class Metrics {
     Duration busy{};
   };
 
-  class Writer;
-  void write_loop(Writer& out) const;
-  void write_requests(Writer& out) const;
-  void write_modes(Writer& out) const;
+  void write_loop(PrometheusText& out) const;
+  void write_requests(PrometheusText& out) const;
+  void write_modes(PrometheusText& out) const;
 
   RouteMetrics& metrics_of(RouteId route) { return routes_[static_cast<std::size_t>(route)]; }
   std::string route_label(std::size_t index) const;

@@ -42,6 +42,7 @@ std::vector<Address> resolve(std::string host, std::uint16_t port) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {
+    if (host == "localhost") return resolve("127.0.0.1", port);  // an image may have no hosts file
     throw std::runtime_error{fmt::format("cannot resolve '{}': {}", host, gai_strerror(error))};
   }
   std::vector<Address> addresses;

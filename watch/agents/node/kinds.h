@@ -11,6 +11,7 @@ namespace looplab::watch::node {
 struct Work {
   Functions stack;
   std::vector<std::pair<int, int>> lines;  // of its innermost function that has any
+  double at_ms = 0;
   double ms = 0;
   double collecting_ms = 0;  // the part of that in garbage collection
 
@@ -18,6 +19,7 @@ struct Work {
   const Function* callee = nullptr;  // what a user's function called
   Functions beneath;                 // the frames inside the user's, or all of them
 
+  std::string request;
   Place place;
   std::string call;
   std::string library;

@@ -16,8 +16,9 @@ const {
 /** A timer runs once in each turn of the loop at most, so a late one measures a long turn.
  * @param {import('./shared.cjs').Shared} shared
  * @param {ReturnType<typeof import('./profiler.cjs').startProfiler>} profiler
- * @param {import('./shared.cjs').Send} send */
-function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send) {
+ * @param {import('./shared.cjs').Send} send
+ * @param {() => void} [sweep] For chores, about twice a second. */
+function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send, sweep) {
   const {nodeTiming} = require('node:perf_hooks').performance;
   const {getHeapStatistics} = require('node:v8');
   const oldSpaceMiB = Number(OPTIONS.match(/.*max.old.space.size=(\d+)/)?.[1]);
@@ -73,7 +74,7 @@ function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send)
     times[BEAT_DUE] = at + periodMs;
     Atomics.store(flags, RUNS_VM, 0);
     Atomics.compareExchange(flags, CAPTURE, ASKED, NONE); // it failed, as at the stack's limit
-    if (profiler.isOldAt(at) || profiler.hasWholeStallAt(at)) profiler.turnOver();
+    if (profiler.isOldAt(at) || profiler.hasWholeStallAt(at)) (profiler.turnOver(), sweep?.());
     (periodMs === busyMs ? busyTimer : idleTimer).refresh();
   }
   return beat;

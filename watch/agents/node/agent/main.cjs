@@ -13,6 +13,7 @@ const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.c?js)?$
 function watch(settings) {
   const {startHeartbeat} = require('./heartbeat.cjs');
   const {SAMPLE_MS, startProfiler} = require('./profiler.cjs');
+  const {trackRequests} = require('./requests.cjs');
   const {describeScripts} = require('./scripts.cjs');
   const {
     LAST_BEAT,
@@ -57,12 +58,14 @@ function watch(settings) {
   const describeScript = describeScripts(send, () => !isCapturing);
   const profiler = startProfiler(session, send, describeScript);
   const takeStack = stackTaker(context, describeScript);
+  const requests = settings.namesRequests ? trackRequests(send) : undefined;
   /** The other thread has this run between two steps of the program. @param {number} askedAt */
   context.capture = (askedAt) => {
     const at = now();
     if (times[LAST_BEAT] < askedAt) {
       isCapturing = true;
       send({capture: {at_ms: at, late_ms: at - askedAt, ...takeStack()}});
+      requests?.noteCapture(at);
       times[CAPTURE_COST] = now() - at;
       profiler.noteStall(at);
       if (profiler.isOldAt(at)) profiler.turnOver();
@@ -73,7 +76,7 @@ function watch(settings) {
   };
 
   Atomics.store(flags, RUNS_VM, 0); // that script was the agent's own
-  const beat = startHeartbeat({settings, times, flags, contextId}, profiler, send);
+  const beat = startHeartbeat({settings, times, flags, contextId}, profiler, send, requests?.sweep);
   process.on('exit', (status) => {
     if (!(/** @type {any} */ (process)._exiting)) return; // the program only emitted the event
     forbidCaptures();
