@@ -1,6 +1,6 @@
 looplab_unit_tests(loadtests
                    SOURCES comparison_test.cpp curl_command_test.cpp liveness_test.cpp
-                           rate_search_test.cpp reply_reader_test.cpp
+                           long_run_test.cpp rate_search_test.cpp reply_reader_test.cpp
                            result_file_test.cpp samples_test.cpp secrets_test.cpp session_test.cpp
                    USES measure)
 add_compile_definitions(SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

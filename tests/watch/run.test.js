@@ -33,13 +33,7 @@ const namesIn = ({blockers}) =>
 
 test("a route's line and a timer's are told apart, and compare sees which went", async (t) => {
   const [page, comparison] = ['a.html', 'b.html'].map((name) => join(scratchDirectory(t), name));
-  const before = await measureFastify(
-    t,
-    'SWEEP=1',
-    ['/login', '/quick'],
-    '--html',
-    page,
-  );
+  const before = await measureFastify(t, 'SWEEP=1', ['/login', '/quick'], '--html', page);
   assert.deepEqual(before.runs.map(namesIn), [['sweep'], ['checkPassword'], []]);
   assert.equal(before.runs[1].blockers[0].line, lineMarked(FASTIFY, 'login'));
   assert.match(

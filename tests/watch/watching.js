@@ -5,6 +5,7 @@ import {LOOPLAB, scratchDirectory, start, until} from '../support/program.js';
 
 export const EXPRESS = 'tests/watch/apps/express.cjs';
 export const FASTIFY = 'tests/watch/apps/fastify.mjs';
+export const SHOP = 'tests/watch/apps/shop.cjs';
 export const BLOCKERS = 'tests/watch/apps/blockers.cjs';
 
 /** The number of the line that ends in the comment `// mark`. */
@@ -22,6 +23,7 @@ export function watch(t, args, {env, ...options} = {}) {
     env: {...process.env, ...env},
   });
   t.after(() => running.child.kill('SIGKILL'));
+  running.file = file;
   running.url = () => until(() => running.stdout.match(/http:\/\/\S+:\d+/)?.[0]);
   running.result = async () => {
     const outcome = await running.ended;
@@ -60,6 +62,9 @@ export const placesOf = (blockers) =>
   blockers
     .filter((each) => each.function !== '(Node itself)')
     .map((each) => `${each.function} ${each.file}:${each.line}`);
+
+/** The whole lines of a log. */
+export const stallsIn = (text) => text.match(/^\{.*\n/gm)?.map((line) => JSON.parse(line)) ?? [];
 
 export const get = async (url) => (await fetch(url)).text();
 

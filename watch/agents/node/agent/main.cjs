@@ -28,7 +28,7 @@ function watch(settings) {
     onRead,
     stringify,
   } = require('./shared.cjs');
-  const {makePrivateContext, stackTaker} = require('./stacks.cjs');
+  const {makePrivateContext, stackSearcher, stackTaker} = require('./stacks.cjs');
 
   const session = new (require('node:inspector').Session)();
   session.connect(); // which throws in the parent process of --test or --watch
@@ -58,14 +58,17 @@ function watch(settings) {
   const describeScript = describeScripts(send, () => !isCapturing);
   const profiler = startProfiler(session, send, describeScript);
   const takeStack = stackTaker(context, describeScript);
-  const requests = settings.namesRequests ? trackRequests(send) : undefined;
+  const requests = settings.namesRequests
+    ? trackRequests(send, stackSearcher(session, context, contextId))
+    : undefined;
   /** The other thread has this run between two steps of the program. @param {number} askedAt */
   context.capture = (askedAt) => {
     const at = now();
     if (times[LAST_BEAT] < askedAt) {
       isCapturing = true;
-      send({capture: {at_ms: at, late_ms: at - askedAt, ...takeStack()}});
-      requests?.noteCapture(at);
+      const {task, frames, sites} = takeStack();
+      send({capture: {at_ms: at, late_ms: at - askedAt, task, frames}});
+      requests?.noteCapture({at, sites});
       times[CAPTURE_COST] = now() - at;
       profiler.noteStall(at);
       if (profiler.isOldAt(at)) profiler.turnOver();

@@ -1,8 +1,9 @@
 // Tells looplab which HTTP request a capture fell in.
 //
 // From Node 24, a context follows each request at next to no cost. Before that it would slow every
-// promise, so the evidence is the callback that stalled, with its microtasks: either the request
-// came in it, or it was answered in it. Merely being in flight proves nothing, as a timer may stall.
+// promise, so the evidence is the callback that stalled, with its microtasks: the request came in
+// it, or its handler is on the stack, or it was answered in it. Merely being in flight proves
+// nothing, since a timer may stall.
 'use strict';
 
 const {AsyncLocalStorage} = require('node:async_hooks');
@@ -13,17 +14,20 @@ const {OPTIONS} = require('./shared.cjs');
 const HAS_CHEAP_CONTEXT =
   parseInt(process.versions.node) >= 24 && !OPTIONS.includes('no-async-context-frame');
 const NEXT_JS = Symbol.for('NextInternalRequestMeta');
+const SWEEPS_WITHOUT_CLIENT = 20; // its handler may still be at work
 const MOST_KEPT = 1000;
-const MOST_CHECKED = 100; // of the replies between two sweeps
+const MOST_CHECKED = 100; // of a capture's owners, or of the replies between two sweeps
 
 const {nextTick} = process;
 const {Promise} = globalThis;
 
 /** @typedef {import('node:http').ServerResponse} Response */
-/** @typedef {{response?: Response}} Slot A context can outlive its request, so this is emptied. */
+/** @typedef {{response?: Response, sweepsLeft: number}} Slot A context can outlive its request,
+ * so this is emptied. */
 
-/** @param {import('./shared.cjs').Send} send */
-function trackRequests(send) {
+/** @param {import('./shared.cjs').Send} send
+ * @param {(subject: Function, sites: NodeJS.CallSite[]) => boolean} isOnStack */
+function trackRequests(send, isOnStack) {
   /** @type {AsyncLocalStorage<Slot> | undefined} */
   const context = HAS_CHEAP_CONTEXT ? new AsyncLocalStorage() : undefined;
   /** @type {Map<Response, Slot>} */
@@ -35,21 +39,27 @@ function trackRequests(send) {
   let arrived = [];
   /** @type {[atMs: number, owners: Response[]][]} */
   let captures = [];
-  /** @type {[Response, number][] | undefined} Those in flight at its first ownerless capture. */
+  /** @type {[Response, number][] | undefined} Those in flight at its first doubtful capture. */
   let progressBefore;
 
   /** @param {number} at @param {Response[]} owners */
-  const tell = (at, owners) => send({owners: {capture_ms: at, requests: owners.map(describe)}});
+  const tell = (at, owners) =>
+    send({
+      owners: {capture_ms: at, requests: owners.length > MOST_CHECKED ? [] : owners.map(describe)},
+    });
 
   // By now a framework has chosen the route, and it shows which requests were answered.
   const settleAfterCallback = afterCallback(
     guarded(() => {
       const [made, before] = [captures, progressBefore];
       [arrived, captures, progressBefore] = [[], [], undefined];
-      const answered = before
-        ?.filter(([each, was]) => progressOf(each) > was)
+      const answered = (before ?? [])
+        .filter(([each, was]) => progressOf(each) > was)
         .map(([each]) => each);
-      for (const [at, owners] of made) tell(at, owners.length > 0 ? owners : (answered ?? []));
+      for (const [at, owners] of made) {
+        const likeliest = answered.filter((each) => owners.length === 0 || owners.includes(each));
+        tell(at, likeliest.length > 0 ? likeliest : owners);
+      }
     }),
   );
 
@@ -60,17 +70,35 @@ function trackRequests(send) {
     settleAfterCallback();
   }
 
+  /** @param {Response} response */
+  function forget(response) {
+    const slot = inFlight.get(response);
+    if (slot) slot.response = undefined;
+    inFlight.delete(response);
+  }
+
+  /** Those whose Express route has a handler on the stack. @param {NodeJS.CallSite[]} sites */
+  function handledIn(sites) {
+    /** @type {Map<any, boolean>} */
+    const routes = new Map();
+    return [...inFlight.keys()].filter((response) => {
+      const {route} = /** @type {any} */ (response.req);
+      /** @param {{handle: Function}} layer */
+      const isRunning = ({handle}) => isOnStack(handle, sites);
+      if (!routes.has(route)) routes.set(route, route?.stack?.some(isRunning));
+      return routes.get(route);
+    });
+  }
+
   observe('http.server.request.start', ({request, response}) => {
-    const slot = {response};
+    const slot = {response, sweepsLeft: SWEEPS_WITHOUT_CLIENT};
     inFlight.set(response, slot);
     arrive(slot);
     // A body parser goes on from here, and a context does not reach it.
     if (request.method !== 'GET') request.on('end', () => arrive(slot));
   });
   observe('http.server.response.finish', ({response}) => {
-    const slot = inFlight.get(response);
-    if (slot) slot.response = undefined;
-    inFlight.delete(response);
+    forget(response);
     served.note(response);
   });
   // Fastify leaves no trace of the route on Node's request, so looplab matches the path itself.
@@ -79,18 +107,21 @@ function trackRequests(send) {
   );
 
   return {
-    noteCapture: guarded((at) => {
+    noteCapture: guarded(({at, sites}) => {
       const inContext = context?.getStore()?.response;
-      const owners = inContext ? [inContext] : [...arrived];
-      if (owners.length > 0)
-        tell(at, owners); // in case the callback never ends
-      else progressBefore ??= [...inFlight.keys()].map((each) => [each, progressOf(each)]);
+      const owners = inContext ? [inContext] : arrived.length > 0 ? [...arrived] : handledIn(sites);
+      if (owners.length > 0) tell(at, owners); // in case the callback never ends
+      if (owners.length !== 1)
+        progressBefore ??= [...inFlight.keys()].map((each) => [each, progressOf(each)]);
       if (captures.length < MOST_KEPT) captures.push([at, owners]);
       settleAfterCallback();
     }),
     // A request whose client has gone never finishes.
     sweep: guarded(() => {
-      for (const each of inFlight.keys()) if (each.req.socket?.destroyed) inFlight.delete(each);
+      for (const [each, slot] of inFlight) {
+        if (each.req.socket?.destroyed && (each.writableEnded || --slot.sweepsLeft < 0))
+          forget(each);
+      }
       served.allowMore();
     }),
   };

@@ -32,7 +32,8 @@ function stackTaker(context, describeScript) {
     const callback = executionAsyncId();
     if (callback === 0) afterThisMicrotask(() => microtasks++);
     const sites = callSites(); // text, if the program was making a stack of its own
-    const frames = (typeof sites === 'string' ? [] : sites)
+    const all = typeof sites === 'string' ? [] : sites;
+    const frames = all
       .filter((site) => !site.isAsync())
       .map((site) => {
         const url = site.getScriptNameOrSourceURL() ?? '';
@@ -41,8 +42,49 @@ function stackTaker(context, describeScript) {
         const place = [...start, site.getLineNumber(), site.getColumnNumber()];
         return [site.getFunctionName() ?? '', url, ...place.map((number) => number ?? 0)];
       });
-    return {task: `${callback} ${microtasks}`, frames};
+    return {task: `${callback} ${microtasks}`, frames, sites: all};
   };
 }
 
-module.exports = {makePrivateContext, stackTaker};
+/** Gives a function that says whether one of the program's is running, or awaits one that is. A
+ * stack does not hold its functions, but it tells where each starts, and so does the inspector.
+ * @param {import('node:inspector').Session} session @param {import('node:vm').Context} context
+ * @param {number} contextId */
+function stackSearcher(session, context, contextId) {
+  /** @type {WeakMap<Function, {lineNumber: number, columnNumber: number} | undefined>} */
+  const starts = new WeakMap();
+  /** Both replies come at once. @param {Function} subject */
+  function findStart(subject) {
+    const objectGroup = 'looplab';
+    context.subject = subject;
+    starts.set(subject, undefined);
+    session.post('Runtime.evaluate', {expression: 'subject', contextId, objectGroup}, (_, reply) =>
+      session.post(
+        'Runtime.getProperties',
+        {objectId: `${reply?.result.objectId}`, ownProperties: true},
+        (_, found) => {
+          const start = found?.internalProperties?.find(
+            ({name}) => name === '[[FunctionLocation]]',
+          );
+          starts.set(subject, start?.value?.value);
+        },
+      ),
+    );
+    session.post('Runtime.releaseObjectGroup', {objectGroup});
+    context.subject = undefined;
+  }
+  /** @param {Function} subject @param {NodeJS.CallSite[]} sites */
+  return (subject, sites) => {
+    if (!starts.has(subject)) findStart(subject);
+    const {lineNumber = NaN, columnNumber = NaN} = starts.get(subject) ?? {};
+    // The inspector counts from 0, and may point at the parameters, past a keyword and a name.
+    const head = Math.max(Function.prototype.toString.call(subject).indexOf('('), 0);
+    return sites.some(
+      (site) =>
+        site.getEnclosingLineNumber() === lineNumber + 1 &&
+        [0, head].includes(columnNumber + 1 - Number(site.getEnclosingColumnNumber())),
+    );
+  };
+}
+
+module.exports = {makePrivateContext, stackSearcher, stackTaker};

@@ -1,0 +1,35 @@
+// Routes that stall at each point of a request's life, and a chore that belongs to none.
+const express = require('express');
+const {setTimeout: sleep} = require('node:timers/promises');
+
+function work(ms = 250) {
+  for (const end = Date.now() + ms; Date.now() < end;);
+}
+
+const app = express();
+const shop = express.Router();
+app.get('/health', (_, response) => response.send('ok'));
+app.get('/orders/:id', (_, response) => response.json([process.env.FIXED || work()]));
+app.get('/between/:id', async function between(_, response) {
+  await sleep(30);
+  work();
+  await sleep(30);
+  response.end();
+});
+app.get('/callback', (_, response) => setTimeout(() => response.end(work()), 30));
+app.post('/body/:kind', express.json({limit: '100mb'}), (_, response) => response.end());
+app.post('/check/:field', express.json(), (request, response) => {
+  response.json(/^(a+)+$/.test(request.body.text)); // hang
+});
+shop.get('/items/:item', (_, response) => response.end(work()));
+app.use('/shops/:shop', shop);
+// Its reply is due during the chore.
+app.get('/poll', (_, response) => (console.log('polling'), setTimeout(() => response.end(), 300)));
+process.on('SIGUSR2', async function chore() {
+  await sleep(1);
+  work(500);
+});
+if (process.env.GRACEFUL) process.on('SIGTERM', () => server.close());
+const server = app.listen(0, '127.0.0.1', () =>
+  console.log(`http://127.0.0.1:${server.address().port}`),
+);
