@@ -29,8 +29,8 @@ int open_log(const std::string& path) {
 
 }  // namespace
 
-LiveOutputs::LiveOutputs(std::string log, std::optional<Address> metrics)
-    : log_path_{std::move(log)}, metrics_address_{metrics} {}
+LiveOutputs::LiveOutputs(std::string log, std::optional<HostAndPort> metrics)
+    : log_path_{std::move(log)}, metrics_address_{std::move(metrics)} {}
 
 void LiveOutputs::start() {
   if (!log_path_.empty()) {
@@ -38,7 +38,7 @@ void LiveOutputs::start() {
     try {
       if (log_path_ != "-") log_writer_.emplace(open_log(log_path_));
     } catch (const std::runtime_error& error) {
-      complain(fmt::format("{}. The log goes here instead", error.what()));
+      tell_once(fmt::format("{}. The log goes here instead", error.what()));
       log_path_ = "-";
     }
     log_.emplace([this](const auto& entry) { return log_writer_->write(to_json_line(entry)); });
@@ -49,7 +49,7 @@ void LiveOutputs::start() {
     const Address& address = metrics_server_->address();
     tell_once(fmt::format("metrics are at http://{}:{}/metrics", address.host(), address.port()));
   } catch (const std::runtime_error& error) {
-    complain(fmt::format("{}. There are no metrics", error.what()));
+    tell_once(fmt::format("{}. There are no metrics", error.what()));
   }
 }
 
@@ -87,12 +87,7 @@ void LiveOutputs::update(const watch::Watched& watched) {
   if (!log_) return;
   log_->flush();
   if (const int code = log_writer_->error())
-    complain(fmt::format("cannot write {}: {}", log_path_, std::strerror(code)));
-}
-
-void LiveOutputs::complain(const std::string& problem) {
-  has_failed_ = true;
-  tell_once(problem);
+    tell_once(fmt::format("cannot write {}: {}", log_path_, std::strerror(code)));
 }
 
 void LiveOutputs::tell_once(const std::string& news) {

@@ -14,7 +14,7 @@ namespace looplab::cli {
 // up or stop the program, and one that fails says so on standard error.
 class LiveOutputs {
  public:
-  LiveOutputs(std::string log, std::optional<Address> metrics);
+  LiveOutputs(std::string log, std::optional<HostAndPort> metrics);
 
   void start();                                // its threads, which take the caller's signal mask
   void add(const watch::LoopStall& stall);     // on the watcher's thread
@@ -22,16 +22,14 @@ class LiveOutputs {
 
   bool may_quote_source() const { return log_path_ != "-"; }
   void say(std::string text) { errors_.write(std::move(text)); }
-  void complain(const std::string& problem);  // once for each; on the thread that updates
-  bool has_failed() const { return has_failed_; }
+  void tell_once(const std::string& news);  // on the thread that updates
   bool has_written_all() const;
 
  private:
   void announce(const watch::LoopStall& stall);
-  void tell_once(const std::string& news);
 
   std::string log_path_;
-  const std::optional<Address> metrics_address_;
+  const std::optional<HostAndPort> metrics_address_;
   BackgroundWriter errors_{STDERR_FILENO};
   std::optional<BackgroundWriter> log_writer_;
   std::optional<watch::StallLog> log_;
@@ -42,7 +40,6 @@ class LiveOutputs {
       announced_;  // the blocker, and whether its stall had ended
   std::set<std::string> told_;
   std::vector<watch::Gap> last_gaps_;
-  bool has_failed_ = false;
 };
 
 }  // namespace looplab::cli

@@ -30,22 +30,23 @@ void serve_metrics(const Address& address, const std::function<std::string()>& r
   const std::stop_callback on_stop{stop,
                                    [&] { inbox.post(message, [&] { server.shut_down(0s); }); }};
   listening.set_value(server.address());
-  loop.run();
+  loop.run();  // which lets no exception out
 }
 
 }  // namespace
 
-Address parse_host_and_port(std::string_view text) {
+HostAndPort parse_host_and_port(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   const auto port = parse_integer(text.substr(colon + 1), 0, UINT16_MAX);
   if (colon == 0 || colon == std::string_view::npos || !port) {
     throw std::runtime_error{
         "--metrics takes HOST:PORT, such as 127.0.0.1:9464, or 0.0.0.0:9464 in a container"};
   }
-  return resolve(std::string{text.substr(0, colon)}, static_cast<std::uint16_t>(*port)).front();
+  return {std::string{text.substr(0, colon)}, static_cast<std::uint16_t>(*port)};
 }
 
-MetricsServer::MetricsServer(const Address& address, std::function<std::string()> read) {
+MetricsServer::MetricsServer(const HostAndPort& place, std::function<std::string()> read) {
+  const Address address = resolve(place.host, place.port).front();
   std::promise<Address> promise;
   std::future<Address> listening = promise.get_future();
   thread_ = std::jthread{[address, read = std::move(read),

@@ -7,13 +7,18 @@
 
 namespace looplab::cli {
 
-Address parse_host_and_port(std::string_view text);  // throws with the cause
+struct HostAndPort {
+  std::string host;
+  std::uint16_t port = 0;
+};
+
+HostAndPort parse_host_and_port(std::string_view text);  // throws with the cause
 
 // Serves /metrics from a loop and a thread of its own, for as long as it lives.
 class MetricsServer {
  public:
   // Throws if it cannot listen. `read` is called on that thread.
-  MetricsServer(const Address& address, std::function<std::string()> read);
+  MetricsServer(const HostAndPort& place, std::function<std::string()> read);
 
   const Address& address() const { return address_; }
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <cmath>
 #include <condition_variable>
 
@@ -32,19 +34,26 @@ struct Options {
   std::vector<std::string> command;
 };
 
-// A pipe cannot be rewritten, so it gets only the last.
-void save_result(const Options& options, const Result& result, LiveOutputs& live) {
+// Gives whether all were saved. Until the end there is no profile, and a pipe cannot be rewritten.
+bool save_files(const Options& options, const WatchRecord& record, const Result& result,
+                LiveOutputs& live) {
+  const bool is_last = result.stopped_early.empty();
+  bool saved_all = true;
   const auto save_as = [&](const std::string& path, const auto& make_content) {
-    if (path.empty() || (is_stream(path) && !result.stopped_early.empty())) return;
-    if (const auto problem = try_to_save({path, make_content()})) live.complain(*problem);
+    if (path.empty() || (is_stream(path) && !is_last)) return;
+    const std::optional<std::string> problem = try_to_save({path, make_content()});
+    if (problem) live.tell_once(*problem);
+    saved_all &= !problem;
   };
   save_as(options.out, [&] { return to_json(result); });
   save_as(options.html, [&] { return watch_report(result).to_html(); });
+  if (is_last) save_as(options.cpu_profile, [&] { return record.cpu_profile(); });
+  return saved_all;
 }
 
 // On a thread of its own, so that a slow disk holds up no signal.
 void keep_up_to_date(const Options& options, watch::Watcher& watcher, WatchRecord& record,
-                     LiveOutputs& live, const std::stop_token& stop) {
+                     LiveOutputs& live, const std::stop_token& stop) try {
   std::mutex mutex;
   std::unique_lock lock{mutex};
   for (Instant save_by = Clock::now(); !stop.stop_requested();) {
@@ -52,19 +61,24 @@ void keep_up_to_date(const Options& options, watch::Watcher& watcher, WatchRecor
     live.update(watched);
     const bool is_due = record.add(std::move(watched)) || Clock::now() >= save_by;
     if (is_due && !(options.out.empty() && options.html.empty())) {
-      save_result(options, record.result({}), live);
+      save_files(options, record, record.result({}), live);
       save_by = Clock::now() + kLongestUnsaved;
     }
     std::condition_variable_any{}.wait_for(lock, stop, kUpdatePeriod, [] { return false; });
   }
+} catch (const std::exception& error) {  // which would end looplab, and the program with it
+  live.tell_once(fmt::format("the files are not kept up to date: {}", error.what()));
 }
 
-void print_report(const Result& result, LiveOutputs& live, ForegroundProcess& program) {
+// A pager may take its time, but a service has to end so that it can be restarted.
+void print_report(const Options& options, const Result& result, LiveOutputs& live,
+                  ForegroundProcess& program) {
   Report report = watch_report(result);
   for (BlockerList& list : report.blockers) list.quotes_source = live.may_quote_source();
   live.say('\n' + report.to_text());
   const Instant deadline = Clock::now() + kTimeToPrintOnceStopped;
-  while (!live.has_written_all() && !(program.asked_to_stop_at() && Clock::now() > deadline))
+  const auto is_in_haste = [&] { return program.asked_to_stop_at() || !options.log.empty(); };
+  while (!live.has_written_all() && !(is_in_haste() && Clock::now() > deadline))
     program.take_signal(2ms);
 }
 
@@ -80,7 +94,7 @@ Ending watch_and_report(const Options& options) {
       .threshold_ms = std::min(to_ms(options.threshold), max_stall_ms.value_or(INFINITY)),
       .keeps_samples = !options.cpu_profile.empty(),
       .names_requests = true};
-  std::optional<Address> metrics;
+  std::optional<HostAndPort> metrics;
   if (!options.metrics.empty()) metrics = parse_host_and_port(options.metrics);
 
   WatchRecord record{settings, max_stall_ms};
@@ -98,13 +112,11 @@ Ending watch_and_report(const Options& options) {
   live.update(watched);
   record.add(std::move(watched));
   const Result result = record.result(ending);
-  save_result(options, result, live);
-  if (const auto problem = try_to_save({options.cpu_profile, record.cpu_profile()}))
-    live.complain(*problem);
-  print_report(result, live, program);
+  const bool saved_all = save_files(options, record, result, live);
+  print_report(options, result, live, program);
 
   const ExitStatus status = max_stall_ms ? exit_status_of(result.verdict.outcome) : ExitStatus::ok;
-  return {status == ExitStatus::ok && live.has_failed() ? ExitStatus::unusable : status, ending};
+  return {status == ExitStatus::ok && !saved_all ? ExitStatus::unusable : status, ending};
 }
 
 ExitStatus run_watched(const Options& options) {

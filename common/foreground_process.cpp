@@ -25,7 +25,8 @@ ForegroundProcess::ForegroundProcess(const std::vector<std::string>& command,
   const std::vector<std::string> variables = environment_with(environment);
   sigset_t inherited;
   sigemptyset(&signals_);
-  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH})
+  for (const int number :
+       {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH})
     sigaddset(&signals_, number);
   std::signal(SIGCHLD, SIG_DFL);  // if it were ignored, the child's status would be lost
   sigprocmask(SIG_BLOCK, &signals_, &inherited);
@@ -46,8 +47,8 @@ void ForegroundProcess::take_signal(Duration longest) {
   const timespec timeout{longest / 1s, (longest % 1s) / 1ns};
   siginfo_t signal{};
   if (sigtimedwait(&signals_, &signal, &timeout) <= 0 || signal.si_signo == SIGCHLD) return;
-  const bool asks_to_stop =
-      signal.si_signo != SIGUSR1 && signal.si_signo != SIGUSR2 && signal.si_signo != SIGWINCH;
+  const bool asks_to_stop = signal.si_signo == SIGHUP || signal.si_signo == SIGINT ||
+                            signal.si_signo == SIGQUIT || signal.si_signo == SIGTERM;
   if (asks_to_stop && !asked_to_stop_at_) asked_to_stop_at_ = Clock::now();
   const bool came_from_keyboard = signal.si_code == SI_KERNEL && signal.si_signo != SIGHUP;
   if (came_from_keyboard || child_ == 0) return;  // the keyboard reaches both processes by itself

@@ -8,11 +8,14 @@
 
 namespace looplab::watch {
 
+constexpr std::size_t kMostKept = 1000;
+
 void Census::take(const threads::Pids& watched) {
   const threads::Pids processes = threads::with_descendants({getpid()});
   std::erase_if(unwatched_, [&](const auto& each) {
     const auto& [process, known] = each;
-    return !known.listens && !known.lacks_agent && !processes.contains(process);
+    const bool is_evidence = (known.listens || known.lacks_agent) && unwatched_.size() < kMostKept;
+    return !is_evidence && !processes.contains(process);
   });
   for (const pid_t process : processes) {
     if (process == getpid() || watched.contains(process)) continue;

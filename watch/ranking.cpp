@@ -77,9 +77,8 @@ void Ranking::add(const LoopStall& stall) {
   if (stall.is_for_want_of_cpu) totals_.waiting_for_cpu_ms += stall.length_ms;
   totals_.longest_stall_ms = std::max(totals_.longest_stall_ms, stall.length_ms);
   time_ += stall.time;
-  if (recent_processes_.size() == kMostProcesses)
-    recent_processes_.erase(recent_processes_.begin());
   if (recent_processes_.insert(stall.process).second) ++totals_.processes;
+  if (recent_processes_.size() > kMostProcesses) recent_processes_.erase(recent_processes_.begin());
 
   bool is_main = true;
   for (Blocker share : stall.blockers) {

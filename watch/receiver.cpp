@@ -138,16 +138,16 @@ void Receiver::handle(Connection& connection, Record record) {
   if (auto* profile = std::get_if<Profile>(&record)) connection.watched->add(std::move(*profile));
   if (auto* owners = std::get_if<Owners>(&record)) connection.watched->add(*owners);
   RequestNames& requests = connection.watched->requests();
-  if (auto* route = std::get_if<Route>(&record)) requests.add_route(std::move(route->pattern));
+  if (auto* route = std::get_if<Route>(&record)) requests.add_route(route->request);
   if (auto* served = std::get_if<Served>(&record))
-    on_news_(process, ServedRoute{requests.name_of(served->request)});
+    on_news_(process, ServedRoute{fingerprint_of(requests.name_of(served->request))});
 }
 
 void Receiver::end(Connection& connection) {
   close(connection.socket);
   if (!connection.watched) return;
   connection.watched->finish();
-  on_news_(connection.process, Milestone{"ended"});
+  on_news_(connection.process, Milestone{"ended", to_ms(Clock::now().time_since_epoch())});
 }
 
 void Receiver::check_on_the_silent(Instant closed_before) {

@@ -11,7 +11,7 @@
 namespace looplab::watch {
 
 struct ServedRoute {
-  std::string name;
+  std::string fingerprint;
 };
 
 // Besides the agent's own milestones there are "started" and "ended", for its connection.

@@ -91,7 +91,7 @@ Record parse_record(std::string_view line) {
       owners.requests.push_back(request_in(row));
     return owners;
   }
-  if (const json::value* it = part("route")) return Route{value_to<Text>(*it)};
+  if (const json::value* it = part("route")) return Route{request_in(*it)};
   if (const json::value* it = part("served")) return Served{request_in(*it)};
   return Hello{value_to<int>(record.at("version")), field<Text>(record, "key")};
 }

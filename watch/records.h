@@ -98,9 +98,9 @@ struct Owners {
   std::vector<Request> requests;
 };
 
-// {"route": pattern}, from a framework whose requests do not know theirs.
+// {"route": request}, with no path, from a framework whose requests do not know theirs.
 struct Route {
-  std::string pattern;
+  Request request;
 };
 
 // {"served": request}, for the first good reply of each route.

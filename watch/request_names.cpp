@@ -1,5 +1,8 @@
 #include "watch/request_names.h"
 
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
+
 #include <algorithm>
 #include <optional>
 #include <regex>
@@ -18,7 +21,8 @@ constexpr std::size_t kLongestName = 200;
 // version's digit. Anything else is taken for an id or a token.
 bool is_made_of_words(std::string_view segment) {
   static const std::regex words{
-      "[._]*[A-Za-z][a-z]{0,14}([-._][A-Za-z][a-z]{0,14}|[A-Z][a-z]{1,14})*[0-9]?"};
+      ":[A-Za-z_]+[0-9]?|[._]*([a-z]{1,15}|[A-Z][a-z]{2,14})"
+      "([-._][a-z]{1,15}|[A-Z][a-z]{2,14}|By|Id|In|Of|To|Up){0,4}[0-9]?"};
   return segment.size() <= kLongestSegment &&
          std::regex_match(segment.begin(), segment.end(), words);
 }
@@ -60,8 +64,8 @@ std::optional<std::vector<Fit>> fit_of(std::string_view pattern,
 
 }  // namespace
 
-void RequestNames::add_route(std::string pattern) {
-  if (routes_.size() < kMostRoutes) routes_.insert(std::move(pattern));
+void RequestNames::add_route(const Request& route) {
+  if (routes_.size() < kMostRoutes) routes_.emplace(route.method, route.pattern);
 }
 
 std::string RequestNames::name_of(const Request& request) const {
@@ -69,11 +73,12 @@ std::string RequestNames::name_of(const Request& request) const {
   if (request.pattern.empty()) {
     const std::vector<std::string_view> path = segments_of(request.path);
     std::optional<std::vector<Fit>> best;
-    for (const std::string& pattern : routes_) {
-      if (auto fit = fit_of(pattern, path); fit > best)
-        std::tie(best, route) = std::tie(fit, pattern);
+    for (const auto& [method, pattern] : routes_) {
+      const auto fit = method == request.method ? fit_of(pattern, path) : std::nullopt;
+      if (fit >= best) route = fit > best ? pattern : "";  // only the router could break a tie
+      best = std::max(best, fit);
     }
-    if (!best) route = masked(request.path);
+    if (route.empty()) route = masked(request.path);
   } else {
     route = masked(request.base) + (request.pattern == "/" ? "" : request.pattern);
   }
@@ -87,6 +92,12 @@ std::string RequestNames::shared_name(const std::vector<Request>& requests) cons
     if (names.size() > 1) return "";
   }
   return names.empty() ? "" : *names.begin();
+}
+
+std::string fingerprint_of(std::string_view name) {
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  SHA256(reinterpret_cast<const unsigned char*>(name.data()), name.size(), digest);
+  return fmt::format("{:02x}", fmt::join(digest, digest + 4, ""));
 }
 
 std::string BoundedNames::admit(const std::string& name) {

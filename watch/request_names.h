@@ -10,14 +10,17 @@ namespace looplab::watch {
 // Names one process's requests, as "GET /orders/:id". A name holds no id or token.
 class RequestNames {
  public:
-  void add_route(std::string pattern);  // for requests that do not know their own
+  void add_route(const Request& route);  // for requests that do not know their own
 
   std::string name_of(const Request& request) const;
   std::string shared_name(const std::vector<Request>& requests) const;  // empty if they differ
 
  private:
-  std::set<std::string> routes_;
+  std::set<std::pair<std::string, std::string>> routes_;  // method and pattern
 };
+
+// Stands for a name where only sameness matters, since masking can miss a token.
+std::string fingerprint_of(std::string_view name);
 
 // Clients choose the paths, so whatever counts by name has to stop somewhere.
 class BoundedNames {

@@ -79,7 +79,10 @@ void Watcher::run() {
       }
     }
     if (Clock::now() < next_census) continue;
-    take_census();
+    try {
+      take_census();
+    } catch (const std::exception&) {  // the next one will do
+    }
     next_census = Clock::now() + census_period(Clock::now() - began);
   }
 }
@@ -87,7 +90,7 @@ void Watcher::run() {
 void Watcher::handle(pid_t id, News& news) {
   if (auto* gap = std::get_if<Gap>(&news)) return add_gap(id, std::move(*gap));
   if (auto* served = std::get_if<ServedRoute>(&news)) {
-    if (watched_.served.size() < kMostKept) watched_.served.insert(std::move(served->name));
+    if (watched_.served.size() < kMostKept) watched_.served.insert(std::move(served->fingerprint));
     return;
   }
   Process& process = processes_[id];
@@ -97,7 +100,7 @@ void Watcher::handle(pid_t id, News& news) {
     process.milestones.try_emplace(name, at_ms);
     watched_.saw_program = true;
     watched_.saw_end_of_startup |= name == "listened" || name == "waited";
-    if (name == "listened") watched_.listeners.insert(id);
+    if (name == "listened" && watched_.listeners.size() < kMostKept) watched_.listeners.insert(id);
     if (name == "ended") process.sources.reset();
     if (name == "lost") add_gap(id, {Gap::Kind::lost_records});
     if (status != 0 && process.milestones.contains("listened"))
@@ -161,14 +164,14 @@ bool Watcher::Process::is_in_startup(const LoopStall& stall) const {
   return ended_in_listening || !follows(stall, "rested");
 }
 
-// A server may start a child every second for months. One that listened may yet be found to have
-// crashed.
+// A server may start a child every second for months. One that has just ended may yet be found to
+// have crashed.
 void Watcher::take_census() {
   std::erase_if(processes_, [this](const auto& each) {
     const auto& [id, process] = each;
-    const auto& reached = process.milestones;
-    const bool has_gone = (reached.contains("ended") || !reached.contains("started")) &&
-                          !reached.contains("listened") && !threads::is_running(id);
+    const bool has_gone =
+        process.milestones.contains("ended") && !threads::is_running(id) &&
+        from_ms(process.milestones.at("ended")) + 5s < Clock::now().time_since_epoch();
     if (has_gone) census_.forget(id);
     return has_gone;
   });

@@ -15,7 +15,7 @@ struct Watched {
   bool saw_end_of_startup = false;
   std::size_t processes = 0;  // that are being watched now
   threads::Pids listeners;
-  std::set<std::string> served;  // requests that have had a good reply
+  std::set<std::string> served;  // fingerprints of the requests that have had a good reply
   std::vector<Gap> gaps;
 
   std::vector<LoopStall> stalls;     // each is given once

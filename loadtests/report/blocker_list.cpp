@@ -67,6 +67,12 @@ std::vector<Item> items_of(const BlockerList& list) {
   return items;
 }
 
+std::string describe_rest(const BlockerList& list) {
+  const std::size_t count = list.blocking.blockers->size();
+  if (!list.gives_advice || count <= kMostShown) return "";
+  return fmt::format("The result file has {} more.", count - kMostShown);
+}
+
 std::string source_line_of(const Blocker& blocker) {
   const std::string_view text = blocker.source;
   if (text.size() <= kLongestSourceLine) return printable(text);
@@ -89,7 +95,8 @@ std::string BlockerList::to_text() const {
     if (!source.empty()) text += fmt::format("{}{} | {}\n", kIndent, blocker->line, source);
     if (!advice.empty()) text += wrapped(advice, kIndent);
   }
-  return text;
+  const std::string rest = describe_rest(*this);
+  return rest.empty() ? text : text + rest + '\n';
 }
 
 // Only `run` prints this, and its blockers have no requests.
@@ -113,7 +120,7 @@ std::string BlockerList::to_html() const {
         share, html_escaped(blocker->function), html_escaped(place_of(*blocker)),
         html_escaped(call_of(*blocker)), html_escaped(advice));
   }
-  return html + "</ol>\n</section>\n";
+  return html + "</ol>\n" + describe_rest(*this) + "</section>\n";
 }
 
 std::vector<BlockerList> blocker_lists(const Result& result) {

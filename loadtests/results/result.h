@@ -262,7 +262,7 @@ struct Result {
   // Of `watch`, which has no runs
   Blocking blocking;
   std::vector<watch::StallEntry> timeline;
-  std::vector<std::string> served;  // requests that had a good reply
+  std::vector<std::string> served;  // fingerprints of the requests that had a good reply
   bool has_gaps = false;            // a process was not watched, or not all the time
 
   Instant began;  // not saved

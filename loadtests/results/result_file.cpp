@@ -277,7 +277,7 @@ int format_of(const json::value& document) {
 // Format 1 left to its samples and statuses what later ones spell out.
 void add_what_format_1_lacks(Run& run) {
   for (ProbeFigures* probe : {&run.health, &run.fresh}) {
-    const ProbeFigures derived = summarise(probe->samples, 0);
+    const ProbeFigures derived = summarise(probe->samples);
     probe->failures = derived.failures;
     probe->percentiles = derived.percentiles;
   }

@@ -93,8 +93,8 @@ void work_out_percentiles(ProbeFigures& probe) {
   probe.late_p99_ms = percentiles_of(probe, &Sample::late_ms, probe.lateness)(99);
 }
 
-ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections) {
-  ProbeFigures probe{.on_new_connections = on_new_connections, .samples = std::move(samples)};
+ProbeFigures summarise(std::vector<Sample> samples) {
+  ProbeFigures probe{.samples = std::move(samples)};
   count_samples(probe, probe.samples);
   work_out_percentiles(probe);
   return probe;

@@ -14,7 +14,7 @@ inline constexpr Duration kShortestOutage = 500ms;
 
 inline constexpr std::size_t kMostSamplesKept = 20'000;
 
-ProbeFigures summarise(std::vector<Sample> samples, std::uint64_t on_new_connections);
+ProbeFigures summarise(std::vector<Sample> samples);
 
 // The two halves of that, for samples that are not all at hand together.
 void count_samples(ProbeFigures& probe, std::span<const Sample> samples);

@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
+#include "watch/request_names.h"
+
 namespace looplab::loadtests {
 namespace {
 
-// Lines move when a file is edited, so a blocker is known by its names.
+// Lines move when a file is edited, so a blocker is known by its names, and by its request.
 bool is_among(const std::vector<Blocker>& blockers, const Blocker& blocker) {
-  const auto names = [](const Blocker& each) {
-    return std::tie(each.file, each.function, each.call);
-  };
-  return std::ranges::count(blockers, names(blocker), names) > 0;
+  return std::ranges::any_of(blockers, [&](const Blocker& each) {
+    return each.file == blocker.file && each.function == blocker.function &&
+           each.call == blocker.call &&
+           (each.request == blocker.request || each.request.empty() || blocker.request.empty());
+  });
 }
 
 bool is_minor(const ComparableRun& run, const Blocker& blocker) {
@@ -23,7 +26,8 @@ bool is_minor(const ComparableRun& run, const Blocker& blocker) {
 bool would_have_shown(const Blocker& blocker, const ComparableRun& seen,
                       const ComparableRun& other) {
   if (!other.is_watch) return true;
-  if (!blocker.request.empty()) return std::ranges::count(other.served, blocker.request) > 0;
+  if (!blocker.request.empty())
+    return std::ranges::count(other.served, watch::fingerprint_of(blocker.request)) > 0;
   const double calm_ms = seen.blocking.watched_ms - seen.blocking.blocked_ms;
   return (seen.served.empty() || !other.served.empty()) &&
          2 * other.blocking.watched_ms * static_cast<double>(blocker.stalls) > calm_ms;

@@ -132,7 +132,7 @@ TEST(Compare, AnOlderFileIsJudgedAgainWhereItsProbesWereNearTheTimeout) {
   const auto saved_as = [](Restart restart, const std::vector<Sample>& fresh) {
     Result result = side_with(900, restart);
     result.format = 2;
-    result.runs[1].fresh = summarise(fresh, 0);
+    result.runs[1].fresh = summarise(fresh);
     return result;
   };
   const Comparison comparison =

@@ -15,7 +15,7 @@ Figures round_of(const std::string& seconds) {
     samples.push_back(
         {1000.0 * static_cast<double>(i) + 500, latency_ms, 0, seconds[i] == 'x' ? 0 : 200});
   }
-  return {.fresh = summarise(samples, 0), .duration_s = static_cast<double>(seconds.size())};
+  return {.fresh = summarise(samples), .duration_s = static_cast<double>(seconds.size())};
 }
 
 Liveness liveness_of(const std::vector<Figures>& rounds, LivenessProbe probe = {}) {
@@ -79,9 +79,9 @@ TEST(Outage, TakesMoreThanOneFailedConnect) {
   };
   refuse(100, 101);
   refuse(200, 201);
-  EXPECT_EQ(summarise(samples, 0).down_at_ms, std::nullopt);
+  EXPECT_EQ(summarise(samples).down_at_ms, std::nullopt);
   refuse(300, 400);
-  EXPECT_EQ(summarise(samples, 0).down_at_ms, 3000);
+  EXPECT_EQ(summarise(samples).down_at_ms, 3000);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ inline Figures round_with(const std::vector<Stall>& stalls, double began_s = 0,
     samples.push_back(
         {at_ms, 1 + (waits ? stall->at_ms + stall->length_ms - at_ms : 0), 0.05, 200});
   }
-  Figures round{.health = summarise(samples, 0), .began_s = began_s, .duration_s = seconds};
+  Figures round{.health = summarise(samples), .began_s = began_s, .duration_s = seconds};
   round.health.stalls = find_stalls(samples);
   return round;
 }

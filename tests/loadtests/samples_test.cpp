@@ -16,7 +16,7 @@ TEST(Summary, UsesNearestRanksAndCountsFailuresWithTheirWaits) {
   for (int i = 200; i >= 1; --i) samples.push_back({.latency_ms = 10.0 * i, .status = 200});
   samples[0].status = 0;
   samples[1].status = 503;
-  const ProbeFigures figures = summarise(samples, 0);
+  const ProbeFigures figures = summarise(samples);
   EXPECT_EQ(figures.p50_ms, 1000);
   EXPECT_EQ(figures.p99_ms, 1980);
   EXPECT_EQ(figures.max_ms, 2000);

@@ -245,7 +245,7 @@ TEST(Verdict, AProberThatFellBehindProvesNothingEitherWay) {
   Result result = calm_result();
   Figures paused = round_with({{1000, 500}});
   for (Sample& sample : paused.health.samples) sample.late_ms = sample.latency_ms - 1;
-  paused.health = summarise(paused.health.samples, 0);
+  paused.health = summarise(paused.health.samples);
   result.runs[0] = {{}, kIdleRun};
   result.runs[0].add_round(paused);
   EXPECT_THAT(verdict_on(result).headline,

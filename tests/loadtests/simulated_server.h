@@ -86,9 +86,9 @@ class SimulatedServer {
       if (tick % 100 == 50)
         fresh.push_back({at, std::min(latency, 1000.0), 0, latency > 1000 ? 0 : 200});
     }
-    round.health = summarise(health, 0);
+    round.health = summarise(health);
     round.health.stalls = find_stalls(health);
-    round.fresh = summarise(fresh, 0);
+    round.fresh = summarise(fresh);
     round.load.connections = traffic.connections;
     round.load.seconds = traffic.length / 1000;
     round.load.summarise();

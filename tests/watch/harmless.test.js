@@ -118,6 +118,26 @@ sideBySide('a watched program', () => {
   });
 });
 
+test('an upload that was given up is not kept alive', async (t) => {
+  const {stdout} = await watchScript(
+    t,
+    `const server = require('http').createServer(async (request, response) => {
+       const seen = new WeakRef(response);
+       for await (const chunk of request) break;
+       response.destroy();
+       response.end();
+       response = request = null;
+       check(seen);
+     }).listen(0, '127.0.0.1', () => require('net').connect(server.address().port, '127.0.0.1').on('error', () => {})
+       .write('POST / HTTP/1.1\\r\\nHost: a\\r\\nContent-Length: 9\\r\\n\\r\\nx'));
+     const check = (seen) => setInterval(() => (gc(), seen.deref() || (console.log('freed'), process.exit())), 200);
+     setTimeout(process.exit, 20_000);`,
+    [],
+    {env: {NODE_OPTIONS: '--expose-gc'}},
+  ).result();
+  assert.equal(stdout, 'freed\n');
+});
+
 test('a map larger than its heap costs the program nothing', async (t) => {
   const filler = Array.from({length: 300_000}, (_, i) => `// line ${i}`).join('\n');
   const code = `${filler}\nfunction hot() {\n  for (const end = Date.now() + 300; Date.now() < end; );\n}\nsetTimeout(hot, 300);`;

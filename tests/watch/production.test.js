@@ -116,7 +116,7 @@ sideBySide('watch', () => {
     assert.equal((await run('promtool', ['check', 'metrics'], {input})).status, 0);
 
     const second = await looplab(['watch', '--metrics', address, '--', 'echo', 'ran']);
-    assert.deepEqual([second.stdout, second.status], ['ran\n', 2]);
+    assert.deepEqual([second.stdout, second.status], ['ran\n', 0]);
     assert.match(second.stderr, /in use. There are no metrics/);
     assert.match((await looplab(['watch', '--metrics', '9464', '--', 'true'])).stderr, /HOST:PORT/);
     assert.equal((await running.stop()).signal, 'SIGTERM');
@@ -128,9 +128,7 @@ test('the page shows when, and compare says what went only if it was tried again
   async function session(paths, env, ...flags) {
     const running = watch(t, ['--threshold', '200ms', ...flags, '--', 'node', SHOP], {env});
     for (const path of paths) await get((await running.url()) + path);
-    await until(() =>
-      paths.every((path) => readIfThere(running.file).includes(path.split('/')[1])),
-    );
+    await until(() => readIfThere(running.file).includes('"served"'));
     return running.stop();
   }
   const before = await session(['/orders/1'], {}, '--html', page);

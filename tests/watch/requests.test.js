@@ -29,7 +29,8 @@ for (const node of NODES.map((each) => resolve(each))) {
       '/orders/17?token=hunter2': 'GET /orders/:id',
       '/between/4': 'GET /between/:id',
       '/callback': 'GET /callback',
-      '/shops/9f8e7d/items/hat': 'GET /shops/:id/items/:item',
+      '/shops/acme/items/hat': 'GET /shops/:shop/items/:item',
+      '/reset/swordfish': 'GET /reset/:token',
     }))
       assert.equal(await requestOf(running, () => get(url + path)), name);
 
@@ -45,10 +46,17 @@ for (const node of NODES.map((each) => resolve(each))) {
       await reply;
     };
     assert.equal(await requestOf(running, choreBesidePoll), null);
+    for (const paths of [
+      ['/idle', '/hook'],
+      ['/wait', '/events'],
+    ]) {
+      const ask = () => Promise.all(paths.map((path) => fetch(url + path)));
+      assert.equal(await requestOf(running, ask), null, `${paths}`);
+    }
 
     const {stderr, saved} = await running.stop();
     assert.match(stderr, /^In GET \/orders\/:id, for \d+ ms:\n +\d+% {2}work/m);
-    assert.doesNotMatch(stderr + saved, /hunter2|Date\.now/);
+    assert.doesNotMatch(stderr + saved, /hunter2|acme|swordfish|Date\.now/);
   });
 
   sideBySide(`on ${node}`, () => {

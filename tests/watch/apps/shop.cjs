@@ -1,11 +1,15 @@
 // Routes that stall at each point of a request's life, and a chore that belongs to none.
 const express = require('express');
+const {access} = require('node:fs');
 const {setTimeout: sleep} = require('node:timers/promises');
 
 function work(ms = 250) {
   for (const end = Date.now() + ms; Date.now() < end;);
 }
 
+const wrap = (handler) => async (request, response) => await handler(request, response);
+
+let waiter;
 const app = express();
 const shop = express.Router();
 app.get('/health', (_, response) => response.send('ok'));
@@ -16,7 +20,22 @@ app.get('/between/:id', async function between(_, response) {
   await sleep(30);
   response.end();
 });
-app.get('/callback', (_, response) => setTimeout(() => response.end(work()), 30));
+app.get('/callback', (_, response) => access('.', () => response.end(work())));
+app.get(['/reset/:token'], (_, response) => response.end(work()));
+app.get(
+  '/idle',
+  wrap(async (_, response) => response.end(await sleep(200))),
+);
+app.get(
+  '/hook',
+  wrap(async (_, response) => (response.end(), await sleep(30), work())),
+);
+// The timer belongs to no request, though one started it and another waits for it.
+app.get(
+  '/events',
+  (_, response) => (response.flushHeaders(), setTimeout(() => (work(), waiter?.end()), 200)),
+);
+app.get('/wait', (_, response) => (waiter = response));
 app.post('/body/:kind', express.json({limit: '100mb'}), (_, response) => response.end());
 app.post('/check/:field', express.json(), (request, response) => {
   response.json(/^(a+)+$/.test(request.body.text)); // hang

@@ -79,7 +79,7 @@ function watch(settings) {
   };
 
   Atomics.store(flags, RUNS_VM, 0); // that script was the agent's own
-  const beat = startHeartbeat({settings, times, flags, contextId}, profiler, send, requests?.sweep);
+  const beat = startHeartbeat({settings, times, flags, contextId}, profiler, send, requests);
   process.on('exit', (status) => {
     if (!(/** @type {any} */ (process)._exiting)) return; // the program only emitted the event
     forbidCaptures();

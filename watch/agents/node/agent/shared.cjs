@@ -26,6 +26,18 @@ function now() {
   return time[0] * 1e3 + time[1] / 1e6;
 }
 
+/** An error in a listener would end the program, where it should only leave something unseen.
+ * @param {(...values: any[]) => unknown} work @returns {(...values: any[]) => void} */
+function guarded(work) {
+  return (first, second, third, fourth) => {
+    try {
+      work(first, second, third, fourth);
+    } catch {
+      // The program may have put anything in the objects that the agent reads.
+    }
+  };
+}
+
 /** Calls `observe` as a method is looked up. It may give a wrapper; otherwise no stack
  * gains a frame.
  * @param {any} object @param {string} name @param {(self: any, method: any) => any} observe */
@@ -64,6 +76,7 @@ module.exports = {
   NONE,
   ASKING,
   ASKED,
+  guarded,
   now,
   onRead,
   stringify,
