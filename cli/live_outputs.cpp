@@ -75,6 +75,15 @@ void LiveOutputs::announce(const watch::LoopStall& stall) {
   say(BlockerList{heading, watch::rank_blockers({stall}, 0)}.to_text());
 }
 
+// Each pool once, as soon as it is known who fills it.
+void LiveOutputs::announce(const watch::PoolUse& full) {
+  for (const watch::Pool& pool : full.pools) {
+    BlockerList list = pool_lists({{pool}, full.users}, "looplab: so far").front();
+    list.quotes_source = may_quote_source();
+    if (!list.blocking.blockers->empty() && told_.insert(pool.name).second) say(list.to_text());
+  }
+}
+
 void LiveOutputs::update(const watch::Watched& watched) {
   metrics_.set_processes(watched.processes);
   // A quiet log must not pass for a quiet program. But an agent may only be slow to say hello.

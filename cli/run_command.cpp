@@ -58,10 +58,11 @@ void keep_only_servers_stalls(watch::Watched& watched, const threads::Pids& on_p
   threads::Pids server;
   std::ranges::set_intersection(watched.listeners, on_ports, std::inserter(server, server.end()));
   if (server.empty()) server = watched.listeners;
-  const auto is_elsewhere = [&](const watch::LoopStall& stall) {
-    return !server.empty() && !server.contains(static_cast<pid_t>(stall.process));
+  const auto is_elsewhere = [&](const auto& seen) {
+    return !server.empty() && !server.contains(static_cast<pid_t>(seen.process));
   };
   std::erase_if(watched.stalls, is_elsewhere);
+  std::erase_if(watched.pools, is_elsewhere);
 }
 
 Result measure(const Plan& plan, Result begun) {
@@ -99,6 +100,7 @@ Result start_server_and_measure(const RunOptions& options, Plan& plan, Result be
       std::erase_if(watched.stalls, std::mem_fn(&watch::LoopStall::is_startup));
       result.startup = watch::rank_blockers(startup, 0);
       add_blockers(result, watched.stalls);
+      add_pools(result, watched.pools);
     }
     return result;
   } catch (const std::runtime_error&) {
@@ -142,7 +144,7 @@ ExitStatus measure_and_report(const RunOptions& options) {
   thin_samples(result);
   if (!options.command.empty() && !watched.saw_program) {
     result.verdict.notes.emplace_back(
-        "Naming lines needs Node, and the command ran none that could be watched.");
+        "Naming lines needs Node or asyncio, and the command ran none that could be watched.");
   }
   for (const watch::Gap& gap : watched.gaps) {
     const bool is_news = gap.kind != watch::Gap::Kind::crashed || result.server_ending.empty();
@@ -211,11 +213,10 @@ Action define_run(Flags& flags) {
   flags.group("Output");
   flags.text("--out", options->out, "Write the result file here");
   flags.text("--html", options->html, "Write the report here");
-  flags.text("--cpuprofile", options->cpu_profile,
-             "Write a Node COMMAND's stalls here, for DevTools");
+  flags.text("--cpuprofile", options->cpu_profile, "Write COMMAND's stalls here, for DevTools");
   flags.toggle("--markdown", options->as_markdown, "Print Markdown, for a pull request");
   flags.command(options->command,
-                "Start this server, and name the lines that block it if it is Node");
+                "Start this server, and name the lines that block it if it is Node or Python");
   return [options] { return measure_and_report(*options); };
 }
 

@@ -60,6 +60,7 @@ void keep_up_to_date(const Options& options, watch::Watcher& watcher, WatchRecor
     watch::Watched watched = watcher.take();
     live.update(watched);
     const bool is_due = record.add(std::move(watched)) || Clock::now() >= save_by;
+    live.announce(record.full_pools());
     if (is_due && !(options.out.empty() && options.html.empty())) {
       save_files(options, record, record.result({}), live);
       save_by = Clock::now() + kLongestUnsaved;

@@ -88,12 +88,13 @@ need_unpacked() {
   )
 }
 
-# Installs a conda-forge package into build/tools/PACKAGE, if there is a micromamba.
+# Installs a conda-forge package into build/tools/PACKAGE, with any others that are named, if there
+# is a micromamba.
 need_from_conda() {
   local prefix=$PWD/build/tools/$1
   [[ ! -d $prefix ]] || return 0
   if command -v micromamba >/dev/null; then
-    micromamba create -q -y -p "$prefix" -c conda-forge "$1" >&2
+    micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2
   else
     echo "There is no micromamba to install conda-forge's $1 with, so it is left out." >&2
   fi
@@ -124,6 +125,11 @@ need_watched_packages() {
     echo "better-sqlite3 did not compile, so its test is left out." >&2
 }
 
+need_python_servers() {
+  need python3-fastapi python3-uvicorn python3-uvloop python3-aiohttp python3-gunicorn
+  need_from_conda python 'python>=3.14' fastapi-core uvicorn uvloop # the newest that has them all
+}
+
 need_for_testing() {
   need_for_building
   need libgtest-dev libgmock-dev curl=curl python3=python3 ab=apache2-utils openssl=openssl pgrep=procps \
@@ -133,4 +139,5 @@ need_for_testing() {
   need_unpacked 'promtool|prometheus' usr/bin/promtool
   need_node_modules
   need_watched_packages
+  need_python_servers
 }

@@ -1,12 +1,17 @@
 looplab_layer(watch
-              SOURCES agents/node/advice.cpp agents/node/files.cpp agents/node/install.cpp
-                      agents/node/javascript.cpp agents/node/kinds.cpp agents/node/script.cpp
-                      agents/node/sources.cpp agents/node/attribution.cpp census.cpp
-                      cpu_profile.cpp ranking.cpp receiver.cpp records.cpp request_names.cpp
-                      source_map.cpp source_text.cpp stall_log.cpp timeline.cpp watched_process.cpp
-                      watcher.cpp
+              SOURCES agents/install.cpp
+                      agents/node/advice.cpp agents/node/attribution.cpp agents/node/files.cpp
+                      agents/node/javascript.cpp agents/node/kinds.cpp agents/node/options.cpp
+                      agents/node/script.cpp agents/node/sources.cpp
+                      agents/python/attribution.cpp agents/python/kinds.cpp agents/python/source.cpp
+                      attribution.cpp blocking.cpp census.cpp code.cpp cpu_profile.cpp
+                      pool_tally.cpp ranking.cpp
+                      receiver.cpp records.cpp request_names.cpp source_map.cpp source_text.cpp
+                      stall_log.cpp timeline.cpp watched_process.cpp watcher.cpp
               USES threads
               LIBRARIES Boost::url OpenSSL::Crypto)
 
-file(GLOB node_agent CONFIGURE_DEPENDS agents/node/agent/*.cjs)
-looplab_embed(looplab_watch node_agent ${node_agent})
+file(GLOB agents CONFIGURE_DEPENDS agents/node/agent/*.cjs agents/python/agent/*.py)
+looplab_embed(looplab_watch agents ${agents})
+file(GLOB python_package CONFIGURE_DEPENDS agents/python/agent/_looplab/*.py)
+looplab_embed(looplab_watch python_package ${python_package})

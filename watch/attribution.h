@@ -1,6 +1,7 @@
 #pragma once
 
-#include "watch/agents/node/sources.h"
+#include <memory>
+
 #include "watch/blocking.h"
 #include "watch/watched_process.h"
 
@@ -33,7 +34,18 @@ struct WatchSettings {
   bool names_requests = false;
 };
 
+// Knows what one process's stacks mean, in its language.
+class Explainer {
+ public:
+  virtual ~Explainer() = default;
+
+  virtual void add(Script /*script*/) {}
+  // Fills in the stall's blockers, in any order.
+  virtual void share_out(const Evidence& evidence, LoopStall& stall, bool keeps_samples) = 0;
+  virtual Blocker user_of(const PoolJob& job) = 0;
+};
+
 // Shares a stall out among the lines that spent it.
-LoopStall explain(const Evidence& evidence, node::Sources& sources, const WatchSettings& settings);
+LoopStall explain(const Evidence& evidence, Explainer& explainer, const WatchSettings& settings);
 
 }  // namespace looplab::watch

@@ -26,6 +26,8 @@ struct Blocker {
   std::string call;              // such as pbkdf2Sync
   std::string library;           // that `call` belongs to, such as node:crypto
   std::string request;           // that it ran for, such as "GET /orders/:id", if that is known
+  std::string language;          // "python", or empty for Node
+  std::string pool;              // whose threads it held, if it is a user of one
   std::string kind;              // as the runtime's table of advice has them
   bool file_is_missing = false;  // a source map names it, but it is not on this machine
   bool needs_source_map = false;
@@ -35,6 +37,10 @@ struct Blocker {
   bool is_well_captured = false;  // enough to tell short pieces from a long one; not saved
   std::string source;             // of its line. It may hold secrets, and is never saved
 };
+
+// The same for each stall that one call, one function's own code, or one package caused in one
+// request.
+std::string identity_of(const Blocker& blocker);
 
 struct Blocking {
   bool has_stalls() const { return stalls > 0; }
@@ -47,6 +53,18 @@ struct Blocking {
   double longest_stall_ms = 0;
   double watched_ms = 0;
   std::optional<threads::Cause> stall_cause;  // of most of the time
+};
+
+struct Pool {
+  std::string name;  // such as "libuv" or "anyio"
+  std::uint64_t threads = 0;
+  double full_ms = 0;  // while jobs had to queue
+};
+
+struct PoolUse {
+  std::vector<Pool> pools;
+  std::vector<Blocker>
+      users;  // worst first. Their `blocked_ms` is the time that they held a thread
 };
 
 // One stall, as the log and the timeline tell it.
@@ -66,7 +84,7 @@ struct StallEntry {
 
 // Why a quiet record would prove nothing.
 struct Gap {
-  enum class Kind { not_installed, unwatched, lost_records, agent_stopped, crashed };
+  enum class Kind { not_installed, unwatched, lost_records, agent_stopped, crashed, second_loop };
 
   bool operator==(const Gap&) const = default;
 

@@ -20,7 +20,7 @@ class Census {
  private:
   struct Unwatched {
     std::string name;
-    bool is_node = false;
+    bool could_be_watched = false;
     bool lacks_agent = false;
     bool listens = false;
     std::set<std::string> sockets_checked;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "watch/records.h"
@@ -8,6 +9,13 @@
 // Frames, as their authors wrote them.
 
 namespace looplab::watch {
+
+// Where looplab was started. It is read once, since the program may remove it.
+const std::filesystem::path& working_directory();
+std::string shown(const std::string& path);  // relative to that
+
+// Empty unless it is a plain file, since the name is the watched program's to choose.
+std::string text_in(const std::filesystem::path& file);
 
 enum class Origin { user, package, runtime, native, agent };
 

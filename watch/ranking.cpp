@@ -1,7 +1,5 @@
 #include "watch/ranking.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -37,13 +35,6 @@ std::string identity_without_line(Blocker blocker) {
 }
 
 }  // namespace
-
-std::string identity_of(const Blocker& blocker) {
-  if (blocker.call.empty() && !blocker.library.empty())  // a package's own
-    return blocker.request + ' ' + blocker.library;
-  return fmt::format("{} {}:{} {} {}:{}", blocker.request, blocker.file, blocker.function_line,
-                     blocker.function, blocker.call, blocker.call.empty() ? 0 : blocker.line);
-}
 
 void Ranking::Tally::add(const Tally& other) {
   const auto merit = [](const Blocker& share) {

@@ -7,10 +7,6 @@
 
 namespace looplab::watch {
 
-// The same for each stall that one call, one function's own code, or one package caused in one
-// request.
-std::string identity_of(const Blocker& blocker);
-
 // Adds stalls up by blocker, in bounded memory.
 class Ranking {
  public:

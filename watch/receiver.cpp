@@ -124,20 +124,27 @@ void Receiver::handle(Connection& connection, Record record) {
     if (hello.key != key_ || hello.version != kRecordsVersion)
       throw std::runtime_error{"not our agent"};
     connection.watched.emplace(
-        process, [this, process](Evidence stall) { on_news_(process, std::move(stall)); });
+        process, hello.language == "python",
+        [this, process](Evidence stall) { on_news_(process, std::move(stall)); });
     connection.exit = std::make_unique<threads::ExitWatch>(process);
-    on_news_(process, Milestone{"started"});
+    on_news_(process, hello);
   }
+  connection.watched->heard();
   if (auto* milestone = std::get_if<Milestone>(&record)) {
     if (milestone->name == "exited") connection.exit.reset();
-    on_news_(process, std::move(*milestone));
+    if (milestone->name != "awake") on_news_(process, std::move(*milestone));
   }
   if (auto* script = std::get_if<Script>(&record)) on_news_(process, std::move(*script));
   if (auto* stall = std::get_if<StallRecord>(&record)) connection.watched->add(*stall);
   if (auto* capture = std::get_if<Capture>(&record)) connection.watched->add(std::move(*capture));
   if (auto* profile = std::get_if<Profile>(&record)) connection.watched->add(std::move(*profile));
   if (auto* owners = std::get_if<Owners>(&record)) connection.watched->add(*owners);
+  if (auto* loop = std::get_if<LoopThread>(&record)) connection.watched->add(*loop);
   RequestNames& requests = connection.watched->requests();
+  if (auto* pool = std::get_if<PoolRecord>(&record)) {
+    for (PoolJob& job : pool->jobs) job.request = requests.shared_name(job.owners);
+    on_news_(process, std::move(*pool));
+  }
   if (auto* route = std::get_if<Route>(&record)) requests.add_route(route->request);
   if (auto* served = std::get_if<Served>(&record))
     on_news_(process, ServedRoute{fingerprint_of(requests.name_of(served->request))});

@@ -14,8 +14,8 @@ struct ServedRoute {
   std::string fingerprint;
 };
 
-// Besides the agent's own milestones there are "started" and "ended", for its connection.
-using News = std::variant<Milestone, Script, Evidence, Gap, ServedRoute>;
+// Besides the agent's own milestones there is "ended", for its connection.
+using News = std::variant<Hello, Milestone, PoolRecord, Script, Evidence, Gap, ServedRoute>;
 
 // Listens for agents on a Unix socket. Its thread reads their records, and samples their loops'
 // threads. It wakes an agent with a byte whenever its loop is busy, so an idle one needs no timer.

@@ -28,7 +28,9 @@ Frame frame_in(const json::value& row) {
           number(2),
           number(3),
           number(4),
-          number(5)};
+          number(5),
+          number(6),
+          number(7)};
 }
 
 Stack frames_in(const json::value& rows) {
@@ -40,6 +42,21 @@ Stack frames_in(const json::value& rows) {
 Request request_in(const json::value& row) {
   const auto text = [&](std::size_t i) { return value_to<std::string>(row.at(i)); };
   return {text(0), text(1), text(2), text(3)};
+}
+
+std::vector<Request> owners_in(const json::value& record) {
+  const json::value* request = record.as_object().if_contains("request");
+  if (!request || request->is_null()) return {};
+  return {request_in(*request)};
+}
+
+PoolRecord pool_in(const json::value& record) {
+  PoolRecord pool{field<std::string>(record, "name"), field<std::uint64_t>(record, "threads"),
+                  field<double>(record, "at_ms"), field<double>(record, "full_ms")};
+  for (const json::value& job : record.at("jobs").as_array())
+    pool.jobs.push_back(
+        {field<double>(job, "held_ms"), frames_in(job.at("frames")), owners_in(job)});
+  return pool;
 }
 
 Profile profile_in(const json::value& record) {
@@ -77,8 +94,13 @@ Record parse_record(std::string_view line) {
                        field<double>(*it, "heap_share")};
   }
   if (const json::value* it = part("capture")) {
-    return Capture{field<double>(*it, "at_ms"), field<double>(*it, "late_ms"),
-                   field<Text>(*it, "task"), frames_in(it->at("frames"))};
+    return Capture{field<double>(*it, "at_ms"),
+                   field<double>(*it, "late_ms"),
+                   field<Text>(*it, "task"),
+                   frames_in(it->at("frames")),
+                   field<double>(*it, "cpu_ms"),
+                   field<bool>(*it, "is_of_other_thread"),
+                   owners_in(*it)};
   }
   if (const json::value* it = part("profile")) return profile_in(*it);
   if (const json::value* it = part("script")) {
@@ -93,7 +115,10 @@ Record parse_record(std::string_view line) {
   }
   if (const json::value* it = part("route")) return Route{request_in(*it)};
   if (const json::value* it = part("served")) return Served{request_in(*it)};
-  return Hello{value_to<int>(record.at("version")), field<Text>(record, "key")};
+  if (const json::value* it = part("loop")) return LoopThread{field<int>(*it, "thread")};
+  if (const json::value* it = part("pool")) return pool_in(*it);
+  return Hello{value_to<int>(record.at("version")), field<Text>(record, "key"),
+               field<Text>(record, "language")};
 }
 
 }  // namespace looplab::watch

@@ -5,8 +5,9 @@
 #include <variant>
 #include <vector>
 
-// What an agent sends: raw stacks and times, one line of JSON each. They name no runtime. Times are
-// in milliseconds on the system's monotonic clock, and lines and columns count from 1.
+// What an agent sends: raw stacks and times, one line of JSON each. They are the same for every
+// runtime. Times are in milliseconds on the system's monotonic clock, and lines and columns count
+// from 1.
 
 namespace looplab::watch {
 
@@ -20,19 +21,31 @@ struct Frame {
   int start_column = 0;
   int line = 0;  // where it had got to; only a Capture knows
   int column = 0;
+  int end_line = 0;  // of the call that it is in, where the runtime tells
+  int end_column = 0;
 };
 
 using Stack = std::vector<Frame>;  // innermost first
 
-// {"version": 1, "key": KEY}, which comes first.
+// [method, path, base, pattern]
+struct Request {
+  std::string method;
+  std::string path;     // without its query
+  std::string base;     // the part of that before the pattern
+  std::string pattern;  // if a framework has chosen a route
+};
+
+// {"version": 1, "key": KEY, "language"}, which comes first.
 struct Hello {
   int version = 0;
   std::string key;
+  std::string language;  // how to read its stacks; empty for JavaScript
 };
 
 // {"milestone": {"name", "at_ms", "status"}}
 struct Milestone {
-  // "waited", "rested" or "listened", which end start-up; "exited"; or "lost", if records were.
+  // "waited", "rested" or "listened", which end start-up; "exited"; "lost", if records were;
+  // "second loop", if one serves unwatched; or "awake".
   std::string name;
   double at_ms = 0;
   int status = 0;
@@ -54,7 +67,10 @@ struct Capture {
   double late_ms = 0;  // how long it waited
   std::string task;    // differs between two callbacks, or two steps of a coroutine
   Stack stack;
-  std::string request;  // from its Owners
+  double cpu_ms = 0;                // that its thread has run since it was last seen
+  bool is_of_other_thread = false;  // than the loop's
+  std::vector<Request> owners;      // its "request", if the agent knows that at once
+  std::string request;              // their name
 };
 
 // One that came later than this waited for native code, and the program has moved on since.
@@ -84,14 +100,6 @@ struct Script {
   bool is_as_on_disk = false;
 };
 
-// [method, path, base, pattern]
-struct Request {
-  std::string method;
-  std::string path;     // without its query
-  std::string base;     // the part of that before the pattern
-  std::string pattern;  // if a framework has chosen a route
-};
-
 // {"owners": {"capture_ms", "requests"}}: a capture fell in one of these. It may be told again.
 struct Owners {
   double capture_ms = 0;
@@ -108,8 +116,30 @@ struct Served {
   Request request;
 };
 
-using Record =
-    std::variant<Hello, Milestone, StallRecord, Capture, Profile, Script, Owners, Route, Served>;
+// {"loop": {"thread"}}: which thread runs the loop now, or 0. Until then, it is the main thread.
+struct LoopThread {
+  int thread = 0;
+};
+
+struct PoolJob {
+  double held_ms = 0;
+  Stack stack;
+  std::vector<Request> owners;
+  std::string request;
+};
+
+// {"pool": {"name", "threads", "at_ms", "full_ms", "jobs": [{"held_ms", "frames", "request"}]}},
+// for the time since the last.
+struct PoolRecord {
+  std::string name;
+  std::uint64_t threads = 0;
+  double at_ms = 0;
+  double full_ms = 0;
+  std::vector<PoolJob> jobs;
+};
+
+using Record = std::variant<Hello, Milestone, StallRecord, Capture, Profile, Script, Owners, Route,
+                            Served, LoopThread, PoolRecord>;
 
 Record parse_record(std::string_view line);  // throws if it is none of these
 

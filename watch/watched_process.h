@@ -15,6 +15,7 @@ struct Evidence : StallRecord {
   std::vector<Sample> samples;
   std::vector<Capture> captures;
   threads::TimeSpent time;  // by the kernel; it adds up to the stall's length, or to nothing
+  double contended_ms = 0;  // the part of that spent trying a lock again and again, as for the GIL
   bool is_final = false;
 };
 
@@ -23,12 +24,15 @@ class WatchedProcess {
  public:
   using OnStall = std::function<void(Evidence)>;
 
-  WatchedProcess(pid_t process, OnStall on_stall);
+  // An agent with a GIL has no profiler, and falls silent while native code holds that lock.
+  WatchedProcess(pid_t process, bool has_gil, OnStall on_stall);
 
-  void add(const StallRecord& stall);
+  void add(StallRecord stall);
   void add(Capture capture);
   void add(Profile profile);
   void add(const Owners& owners);
+  void add(LoopThread loop);
+  void heard() { unanswered_since_ms_.reset(); }  // call it for each record
 
   RequestNames& requests() { return requests_; }
 
@@ -39,13 +43,21 @@ class WatchedProcess {
   void finish();
 
  private:
+  struct Look {
+    double at_ms;
+    threads::TimeSpent spent;
+    bool is_contended;
+  };
+
+  void note_silence();
   void tell(const StallRecord& stall, bool is_final);
   void give_up_on_ongoing();
   void forget_the_past();
 
   const pid_t process_;
+  const bool has_gil_;
   const OnStall on_stall_;
-  threads::ThreadReader reader_;
+  std::optional<threads::ThreadReader> reader_;  // while a loop runs
   RequestNames requests_;
   std::map<int, int> times_polled_;  // by descriptor; the commonest is the loop's own
   std::uint64_t busy_looks_ = 0;     // in a row
@@ -57,7 +69,9 @@ class WatchedProcess {
   double next_explained_ms_ = 0;  // the length at which that one is next told
   std::deque<Sample> samples_;
   std::deque<Capture> captures_;
-  std::deque<std::pair<double, threads::TimeSpent>> looks_;
+  std::deque<Look> looks_;
+  std::optional<double> unanswered_since_ms_;
+  double silent_turn_ = 0;  // of the last stall that only silence told of
 };
 
 }  // namespace looplab::watch

@@ -7,6 +7,10 @@
 #include <random>
 #include <utility>
 
+#include "watch/agents/install.h"
+#include "watch/agents/node/attribution.h"
+#include "watch/agents/python/attribution.h"
+
 namespace looplab::watch {
 namespace {
 
@@ -30,12 +34,12 @@ Watcher::Watcher(WatchSettings settings, const std::vector<std::string>& command
     has_news_.notify_one();
   };
   try {
-    node::working_directory();
-    agent_ = node::install_agent();
-    const node::AgentSettings agent{agent_.parent_path() / ("looplab-" + random_word()),
-                                    random_word(), settings.threshold_ms, settings.names_requests};
+    working_directory();
+    agent_ = install_agents();
+    const AgentSettings agent{agent_.parent_path() / ("looplab-" + random_word()), random_word(),
+                              settings.threshold_ms, settings.names_requests};
     receiver_.emplace(agent.socket, agent.key, enqueue);
-    environment_ = node::environment_for(agent_, agent, command);
+    environment_ = environment_for(agent_, agent, command);
   } catch (const std::runtime_error& error) {
     add_gap(0, {Gap::Kind::not_installed, error.what()});
   }
@@ -94,28 +98,44 @@ void Watcher::handle(pid_t id, News& news) {
     return;
   }
   Process& process = processes_[id];
-  if (const auto* milestone = std::get_if<Milestone>(&news)) {
-    const auto& [name, at_ms, status] = *milestone;
-    if (name == "started") process.milestones.clear();  // its id may have been another's
-    process.milestones.try_emplace(name, at_ms);
+  if (const auto* hello = std::get_if<Hello>(&news)) {
+    process.milestones.clear();  // its id may have been another's
+    process.explainer = hello->language == "python" ? python::make_explainer(agent_)
+                                                    : node::make_explainer(agent_, scripts_);
     watched_.saw_program = true;
-    watched_.saw_end_of_startup |= name == "listened" || name == "waited";
-    if (name == "listened" && watched_.listeners.size() < kMostKept) watched_.listeners.insert(id);
-    if (name == "ended") process.sources.reset();
-    if (name == "lost") add_gap(id, {Gap::Kind::lost_records});
-    if (status != 0 && process.milestones.contains("listened"))
-      add_gap(id, {.kind = Gap::Kind::crashed, .status = status, .at_ms = at_ms});
-  } else {
-    if (!process.sources) process.sources.emplace(agent_, scripts_);
-    if (auto* script = std::get_if<Script>(&news)) process.sources->add(std::move(*script));
-    if (const auto* evidence = std::get_if<Evidence>(&news)) add_stall(id, *evidence);
   }
+  if (const auto* milestone = std::get_if<Milestone>(&news)) add_milestone(id, *milestone);
+  if (!process.explainer) return settle(process);
+  if (auto* script = std::get_if<Script>(&news)) process.explainer->add(std::move(*script));
+  if (const auto* evidence = std::get_if<Evidence>(&news)) add_stall(id, *evidence);
+  if (const auto* pool = std::get_if<PoolRecord>(&news)) add_pool(id, *pool);
   settle(process);
+}
+
+void Watcher::add_milestone(pid_t id, const Milestone& milestone) {
+  const auto& [name, at_ms, status] = milestone;
+  Process& process = processes_.at(id);
+  if (!process.milestones.try_emplace(name, at_ms).second) return;
+  watched_.saw_end_of_startup |= name == "listened" || name == "waited";
+  if (name == "listened" && watched_.listeners.size() < kMostKept) watched_.listeners.insert(id);
+  if (name == "ended") process.explainer.reset();
+  if (name == "lost") add_gap(id, {Gap::Kind::lost_records});
+  if (name == "second loop") add_gap(id, {Gap::Kind::second_loop});
+  if (status != 0 && process.milestones.contains("listened"))
+    add_gap(id, {.kind = Gap::Kind::crashed, .status = status, .at_ms = at_ms});
+}
+
+void Watcher::add_pool(pid_t id, const PoolRecord& record) {
+  PoolSample sample{
+      {record.name, record.threads, record.full_ms}, static_cast<std::uint64_t>(id), record.at_ms};
+  for (const PoolJob& job : record.jobs)
+    sample.users.emplace_back(processes_.at(id).explainer->user_of(job)).kind = "pool";
+  watched_.pools.push_back(std::move(sample));
 }
 
 void Watcher::add_stall(pid_t id, const Evidence& evidence) {
   Process& process = processes_.at(id);
-  LoopStall stall = explain(evidence, *process.sources, settings_);
+  LoopStall stall = explain(evidence, *process.explainer, settings_);
   stall.process = id;
   stall.began =
       std::chrono::system_clock::now() - (Clock::now().time_since_epoch() - from_ms(stall.at_ms));
@@ -187,11 +207,12 @@ threads::Pids Watcher::watched_processes() const {
 Watched Watcher::take() {
   const std::scoped_lock lock{findings_mutex_};
   std::vector<LoopStall> stalls = std::exchange(watched_.stalls, {});
+  std::vector<PoolSample> pools = std::exchange(watched_.pools, {});
   Watched watched = watched_;
+  watched.pools = std::move(pools);
   watched.stalls = std::move(stalls);
   for (const auto& [id, process] : processes_) {
-    if (process.milestones.contains("started") && !process.milestones.contains("ended"))
-      ++watched.processes;
+    if (process.explainer) ++watched.processes;
     for (const auto& [turn, stall] : process.unsettled) watched.unsettled.push_back(stall);
   }
   std::ranges::move(census_.gaps(watched_processes(), !watched.listeners.empty()),

@@ -3,9 +3,10 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "watch/agents/node/install.h"
+#include "watch/agents/node/sources.h"
 #include "watch/attribution.h"
 #include "watch/census.h"
+#include "watch/pool_tally.h"
 #include "watch/receiver.h"
 
 namespace looplab::watch {
@@ -18,7 +19,8 @@ struct Watched {
   std::set<std::string> served;  // fingerprints of the requests that have had a good reply
   std::vector<Gap> gaps;
 
-  std::vector<LoopStall> stalls;     // each is given once
+  std::vector<PoolSample> pools;     // each is given once
+  std::vector<LoopStall> stalls;     // and so is each of these
   std::vector<LoopStall> unsettled;  // these go on, or may yet turn out to be start-up
 };
 
@@ -50,7 +52,7 @@ class Watcher {
     bool is_in_startup(const LoopStall& stall) const;
 
     std::map<std::string, double> milestones;
-    std::optional<node::Sources> sources;
+    std::unique_ptr<Explainer> explainer;   // while its agent is connected
     std::map<double, LoopStall> unsettled;  // by turn
   };
 
@@ -58,6 +60,8 @@ class Watcher {
   void run();
   void handle(pid_t id, News& news);
   void add_stall(pid_t id, const Evidence& evidence);
+  void add_milestone(pid_t id, const Milestone& milestone);
+  void add_pool(pid_t id, const PoolRecord& record);
   void add_gap(pid_t id, Gap gap);
   void settle(Process& process);
   void take_census();

@@ -13,6 +13,7 @@
 namespace looplab::loadtests {
 
 constexpr std::size_t kMostProfiled = 1000;
+constexpr double kFullForLongMs = 1000;
 
 WatchRecord::WatchRecord(const watch::WatchSettings& settings, std::optional<double> max_stall_ms)
     : settings_{settings},
@@ -37,13 +38,15 @@ bool WatchRecord::add(watch::Watched watched) {
     for (const watch::LoopStall& stall : each.unsettled) ms += stall.length_ms;
     return ms;
   };
-  const bool has_news = !watched.stalls.empty() || standing(watched) != standing(latest_) ||
+  const bool has_news = !watched.stalls.empty() || !watched.pools.empty() ||
+                        standing(watched) != standing(latest_) ||
                         lengths(watched) != lengths(latest_);
   for (watch::LoopStall& stall : std::exchange(watched.stalls, {})) {
     tallies_.add(stall, begun_.began);
     if (settings_.keeps_samples && !stall.is_startup) profiled_.push_back(std::move(stall));
     if (profiled_.size() > kMostProfiled) profiled_.pop_front();
   }
+  for (const watch::PoolSample& sample : std::exchange(watched.pools, {})) pools_.add(sample);
   latest_ = std::move(watched);
   return has_news;
 }
@@ -55,6 +58,7 @@ Result WatchRecord::result(std::optional<ProgramEnding> ending) const {
   if (latest_.saw_program) result.startup = tallies.startup.blocking(0);
   if (latest_.saw_end_of_startup)
     result.blocking = tallies.stalls.blocking(to_ms(Clock::now() - result.began));
+  result.pool_use = full_pools();
   result.timeline = tallies.timeline.entries();
   result.served = {latest_.served.begin(), latest_.served.end()};
 
@@ -76,6 +80,15 @@ Result WatchRecord::result(std::optional<ProgramEnding> ending) const {
   result.verdict = word_watch_verdict(result, judge_watch(result, gaps, max_stall_ms_), gaps,
                                       max_stall_ms_.value_or(settings_.threshold_ms));
   return result;
+}
+
+watch::PoolUse WatchRecord::full_pools() const {
+  watch::PoolUse use = pools_.use();
+  std::erase_if(use.pools, [](const watch::Pool& pool) { return pool.full_ms < kFullForLongMs; });
+  std::erase_if(use.users, [&](const Blocker& user) {
+    return std::ranges::count(use.pools, user.pool, &watch::Pool::name) == 0;
+  });
+  return use;
 }
 
 std::string WatchRecord::cpu_profile() const {

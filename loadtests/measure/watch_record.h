@@ -23,7 +23,8 @@ class WatchRecord {
 
   // With its verdict. While the program runs there is no ending, and so no pass.
   Result result(std::optional<ProgramEnding> ending) const;
-  std::string cpu_profile() const;  // of the latest stalls
+  watch::PoolUse full_pools() const;  // those that have stayed full
+  std::string cpu_profile() const;    // of the latest stalls
 
  private:
   struct Tallies {
@@ -39,6 +40,7 @@ class WatchRecord {
   Result begun_;
   watch::Watched latest_;  // without the stalls that are in the tallies
   Tallies tallies_;
+  watch::PoolTally pools_;
   std::deque<watch::LoopStall> profiled_;
 };
 

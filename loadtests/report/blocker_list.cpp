@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "common/text.h"
@@ -9,6 +10,7 @@
 #include "loadtests/report/table.h"
 #include "loadtests/verdict/harm.h"
 #include "watch/agents/node/advice.h"
+#include "watch/agents/python/kinds.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -57,9 +59,10 @@ std::vector<Item> items_of(const BlockerList& list) {
         &item == items.data() || blocker.blocked_ms > list.blocking.blocked_ms / 20;
     item.share = fmt::format("{:.0f}%", 100 * blocker.blocked_ms / list.blocking.blocked_ms);
     for (const std::string_view advice :
-         {watch::node::advice_for_kind(blocker.kind), blocker.needs_source_map && blocker.line == 0
-                                                          ? watch::node::how_to_get_a_map(blocker)
-                                                          : ""}) {
+         {blocker.language == "python" ? watch::python::advice_for_kind(blocker.kind)
+                                       : watch::node::advice_for_kind(blocker.kind),
+          blocker.needs_source_map && blocker.line == 0 ? watch::node::how_to_get_a_map(blocker)
+                                                        : ""}) {
       if (list.gives_advice && matters && !advice.empty() && advised.insert(advice).second)
         item.advice.append(item.advice.empty() ? "" : " ").append(advice);
     }
@@ -123,6 +126,24 @@ std::string BlockerList::to_html() const {
   return html + "</ol>\n" + describe_rest(*this) + "</section>\n";
 }
 
+std::vector<BlockerList> pool_lists(const watch::PoolUse& use, const std::string& when) {
+  std::vector<BlockerList> lists;
+  for (const watch::Pool& pool : use.pools) {
+    Blocking held{.blockers = std::vector<Blocker>{}};
+    for (const Blocker& user : use.users) {
+      if (user.pool != pool.name) continue;
+      held.blockers->push_back(user);
+      held.blocked_ms += user.blocked_ms;
+    }
+    if (pool.full_ms == 0) continue;
+    lists.push_back({fmt::format("{}, {} was full for {}.{}", when, describe_pool(pool),
+                                 format_span(pool.full_ms),
+                                 held.blockers->empty() ? "" : " These held its threads:"),
+                     held});
+  }
+  return lists;
+}
+
 std::vector<BlockerList> blocker_lists(const Result& result) {
   std::vector<BlockerList> lists;
   const auto add = [&](const std::string& subject, const Blocking& blocking,
@@ -131,7 +152,11 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
     lists.push_back(
         {fmt::format("{} {}.", subject, describe_extent(blocking)), blocking, gives_advice});
   };
+  const auto add_pools = [&](const std::string& when, const watch::PoolUse& use) {
+    std::ranges::move(pool_lists(use, when), std::back_inserter(lists));
+  };
   add("The loop was blocked", result.blocking);
+  add_pools("In all", result.pool_use);
   for (const FirstRequest& first : result.first_requests)
     add(fmt::format("During the first request to {}, the loop was blocked", first.route),
         first.blocking);
@@ -140,9 +165,12 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
         : run->has_load() ? fmt::format("During the load on {}, the loop was blocked", run->name)
                           : "The loop was blocked",
         run->blocking);
+    if (!run->pool_use.users.empty())
+      add_pools(run->has_load() ? "During the load on " + run->name : "Meanwhile", run->pool_use);
   }
   for (const Run& run : result.runs) {
     if (run.is_idle()) add("With no load, the loop was blocked", run.blocking);
+    if (run.is_idle() && !run.pool_use.users.empty()) add_pools("With no load", run.pool_use);
   }
   add("Start-up, which is not counted, blocked the loop", result.startup, false);
   return lists;

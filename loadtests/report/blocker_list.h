@@ -16,6 +16,9 @@ struct BlockerList {
   bool quotes_source = true;
 };
 
+// One for each pool that stayed full, under a sentence that starts with `when`.
+std::vector<BlockerList> pool_lists(const watch::PoolUse& use, const std::string& when);
+
 // Culprits first, and start-up last.
 std::vector<BlockerList> blocker_lists(const Result& result);
 

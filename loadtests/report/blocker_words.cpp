@@ -9,6 +9,12 @@ std::string format_span(double ms) {
   return fmt::format("{:g} s", std::round(ms / 100) / 10);
 }
 
+std::string describe_pool(const watch::Pool& pool) {
+  const std::string name =
+      pool.name == "ThreadPoolExecutor" ? "a " + pool.name : pool.name + "'s pool";
+  return fmt::format("{} of {}", name, counted(pool.threads, "thread"));
+}
+
 std::string name_of_cause(std::optional<threads::Cause> cause) {
   constexpr const char* kNames[] = {"computing", "blocking call", "waiting for a CPU", "loop free"};
   return cause ? kNames[static_cast<int>(*cause)] : "cause not known";
@@ -28,6 +34,7 @@ std::string call_of(const Blocker& blocker) {
   constexpr std::string_view kNode = "node:";
   const std::string& library = blocker.library;
   if (library.empty() || blocker.call.empty()) return library + blocker.call;
+  if (blocker.call.starts_with(library + '.')) return blocker.call;
   if (library.starts_with(kNode)) return library.substr(kNode.size()) + '.' + blocker.call;
   return library + ' ' + blocker.call;
 }

@@ -11,6 +11,8 @@ std::string call_of(const Blocker& blocker);   // "crypto.pbkdf2Sync", "bcryptjs
 std::string describe_blocker(const Blocker& blocker);
 std::string describe_main_blocker(const watch::StallEntry& stall);
 
+std::string describe_pool(const watch::Pool& pool);  // "libuv's pool of 4 threads"
+
 std::string name_of_cause(std::optional<threads::Cause> cause);  // "blocking call"
 
 std::string format_span(double ms);  // "310 ms", "4.6 s"

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/text.h"
+#include "loadtests/report/blocker_words.h"
 #include "loadtests/report/cause_words.h"
 #include "loadtests/report/doubt_words.h"
 #include "loadtests/results/wording.h"
@@ -183,6 +184,13 @@ struct Sentences {
     }
     return fmt::format("health p99 was at most {}, within {:g} ms, and no probe failed, under {}.",
                        format_ms(p99_ms), *result.budget_ms, describe_load(result));
+  }
+
+  std::string operator()(const PoolNotFilled& unfilled) const {
+    return fmt::format(
+        "that load could not have filled {}, as it had at most {} in flight. To test the pool, try "
+        "-c {}.",
+        describe_pool(*unfilled.pool), unfilled.in_flight, 2 * unfilled.pool->threads);
   }
 
   const Result& result;

@@ -186,8 +186,8 @@ Report watch_report(const Result& result) {
   Report report = report_with(result, {});
   report.title = "looplab stall report";
   report.sections.back().text =
-      "A stall is one turn of a Node process's event loop that took too long. Its time goes to the "
-      "innermost line of the program's own code, as V8's profiler sampled it, unless the process "
+      "A stall is one turn of a process's event loop that took too long. Its time goes to the "
+      "innermost line of the program's own code, as its stack was sampled, unless the process "
       "was only short of a CPU.";
   return report;
 }

@@ -9,8 +9,9 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr char kHowToBeWatched[] =
-    "The command has to run Node 20.16 or later, without --permission or a tight ulimit -v, and "
-    "pass NODE_OPTIONS and LOOPLAB_WATCH on to it.";
+    "The command has to run Node 20.16 or later, without --permission or a tight ulimit -v, or an "
+    "asyncio loop in Python 3.10 or later, without -I, -E or -S. It has to pass NODE_OPTIONS, "
+    "PYTHONPATH and LOOPLAB_WATCH on.";
 
 std::string describe_failure(const Result& result) {
   return "the program " + result.server_ending + '.';
@@ -32,7 +33,7 @@ std::string describe_reason(const Result& result, WatchJudgement::Reason reason,
     case has_gap:
       return describe(gaps.front());
     case not_watched:
-      return fmt::format("no Node process was watched. {}", kHowToBeWatched);
+      return fmt::format("no event loop was watched. {}", kHowToBeWatched);
     case program_failed:
       return describe_failure(result);
     case only_started:
@@ -64,6 +65,9 @@ std::string describe(const watch::Gap& gap) {
       return fmt::format("some records of process {} were lost.", gap.process);
     case agent_stopped:
       return fmt::format("the records of process {} broke off while it ran on.", gap.process);
+    case second_loop:
+      return fmt::format("process {} serves from two event loops, and only one was watched.",
+                         gap.process);
     case crashed:
       return fmt::format("process {}, which was listening, {}.", gap.process,
                          describe_ending(gap.status));

@@ -214,6 +214,7 @@ struct Run : Figures {
   std::vector<Trial> curve;  // by rate
   std::optional<Memory> memory;
   Blocking blocking;
+  watch::PoolUse pool_use;
 };
 
 // A route's one request before any load, and what the health check went through meanwhile.
@@ -261,6 +262,7 @@ struct Result {
 
   // Of `watch`, which has no runs
   Blocking blocking;
+  watch::PoolUse pool_use;
   std::vector<watch::StallEntry> timeline;
   std::vector<std::string> served;  // fingerprints of the requests that had a good reply
   bool has_gaps = false;            // a process was not watched, or not all the time

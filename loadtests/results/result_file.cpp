@@ -37,6 +37,8 @@ void fields(auto& io, Is<Blocker> auto& blocker) {
   io.optional("call", blocker.call);
   io.sparse("library", blocker.library);
   io.sparse("request", blocker.request);
+  io.sparse("language", blocker.language);
+  io.sparse("pool", blocker.pool);
   io.sparse("kind", blocker.kind);
   io.sparse("function_line", blocker.function_line);
   io.sparse("file_is_missing", blocker.file_is_missing);
@@ -44,6 +46,17 @@ void fields(auto& io, Is<Blocker> auto& blocker) {
   io.required("blocked_ms", blocker.blocked_ms);
   io.optional("stalls", blocker.stalls);
   io.sparse("spans", blocker.spans);
+}
+
+void fields(auto& io, Is<Pool> auto& pool) {
+  io.required("name", pool.name);
+  io.required("threads", pool.threads);
+  io.required("full_ms", pool.full_ms);
+}
+
+void fields(auto& io, Is<PoolUse> auto& use) {
+  io.sparse("pools", use.pools);
+  io.sparse("pool_users", use.users);
 }
 
 void fields(auto& io, Is<StallEntry> auto& stall) {
@@ -225,6 +238,7 @@ void fields(auto& io, Is<Run> auto& run) {
   io.sparse("curve", run.curve);
   io.sparse("memory", run.memory);
   fields(io, run.blocking);
+  fields(io, run.pool_use);
   figure_fields(io, run);
   io.optional("rounds", run.rounds);
   io.sparse("retests", run.retests);
@@ -249,6 +263,7 @@ void fields(auto& io, Is<Result> auto& result) {
   io.sparse("budget_ms", result.budget_ms);
   io.optional("liveness_probe", result.liveness_probe);
   fields(io, result.blocking);
+  fields(io, result.pool_use);
   io.sparse("timeline", result.timeline);
   io.sparse("has_gaps", result.has_gaps);
   io.sparse("served", result.served);

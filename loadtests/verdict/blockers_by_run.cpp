@@ -13,6 +13,8 @@ namespace {
 using watch::identity_of;
 using watch::LoopStall;
 
+constexpr double kPoolReportS = 0.5;  // an agent tells of a pool this long afterwards, at most
+
 // The stalls of some steps of a measurement, cut to fit them, and with the steps laid end to end.
 struct Excerpt {
   void add_step(const std::vector<LoopStall>& all, double from_ms, double step_ms) {
@@ -96,6 +98,24 @@ void add_blockers(Result& result, const std::vector<LoopStall>& stalls) {
       std::erase_if(excerpt.stalls, [](const Stall& stall) { return stall.length_ms == 0; });
     }
     run.blocking = excerpt.ranked();
+  }
+}
+
+void add_pools(Result& result, const std::vector<watch::PoolSample>& samples) {
+  for (Run& run : result.runs) {
+    watch::PoolTally tally;
+    for (const watch::PoolSample& sample : samples) {
+      const double at_s = (sample.at_ms - to_ms(result.began.time_since_epoch())) / 1000;
+      const bool is_within = std::ranges::any_of(run.rounds, [&](const Figures& round) {
+        return at_s > round.began_s && at_s <= round.began_s +
+                                                   std::max(round.duration_s, round.load.seconds) +
+                                                   kPoolReportS;
+      });
+      tally.add(is_within ? sample : watch::PoolSample{{sample.pool.name, sample.pool.threads}});
+    }
+    run.pool_use = tally.use();
+    if (!harmed_figures(result, run) || (run.cause && run.cause <= threads::Cause::blocking_call))
+      run.pool_use.users.clear();
   }
 }
 

@@ -112,8 +112,14 @@ struct Calm {
   const Run* slowest;
 };
 
+// Too few requests were in flight to fill a pool, so a pass says nothing of it.
+struct PoolNotFilled {
+  const watch::Pool* pool;
+  std::uint64_t in_flight = 0;
+};
+
 using Finding = std::variant<Outage, Harm, Undecided, FirstUseStall, StallAfterLoad, FallingBehind,
-                             Doubt, SafeRate, RestartForecast, Calm>;
+                             Doubt, SafeRate, RestartForecast, Calm, PoolNotFilled>;
 
 struct Judgement {
   Outcome outcome = Outcome::unproven;

@@ -1,6 +1,7 @@
 #include "loadtests/verdict/verdict.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "loadtests/verdict/doubts.h"
@@ -100,6 +101,26 @@ Findings find_forecasts(const Result& result, bool had_outage) {
   return forecasts;
 }
 
+// At a rate, as many are in flight as are sent during one reply's wait.
+Findings find_unfilled_pools(const std::vector<const Run*>& runs) {
+  double in_flight = 0;
+  std::set<std::string> filled;
+  for (const Run* run : runs) {
+    const auto most = static_cast<double>(run->load.connections);
+    const double at_rate = std::floor(run->load.rate * run->load.max_ms.value_or(0) / 1000) + 1;
+    in_flight = std::max(in_flight, run->load.rate > 0 ? std::min(at_rate, most) : most);
+    for (const watch::Pool& pool : run->pool_use.pools) {
+      if (pool.full_ms > 0) filled.insert(pool.name);
+    }
+  }
+  Findings unfilled;
+  for (const watch::Pool& pool : runs.front()->pool_use.pools) {
+    if (in_flight < static_cast<double>(pool.threads) && !filled.contains(pool.name))
+      unfilled.emplace_back(PoolNotFilled{&pool, static_cast<std::uint64_t>(in_flight)});
+  }
+  return unfilled;
+}
+
 Judgement judge_without_harm_or_doubt(const Result& result) {
   const std::vector<const Run*> runs = ranked_by_harm(result);
   const Run* slowest =
@@ -110,7 +131,9 @@ Judgement judge_without_harm_or_doubt(const Result& result) {
   for (const Run* run : runs) {
     if (run->safe_rate == 0) return {Outcome::unproven, {SafeRate{run}}};
   }
-  return {Outcome::pass, {Calm{slowest}}};
+  Judgement pass{Outcome::pass, {Calm{slowest}}};
+  append(pass.findings, find_unfilled_pools(runs));
+  return pass;
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ sideBySide('the gate', () => {
     }
     const {status, stderr} = await looplab(['watch', ...GATE, '--', 'true']);
     assert.equal(status, 2);
-    assert.match(stderr, /no Node process was watched/);
+    assert.match(stderr, /no event loop was watched/);
   });
 
   test('names a hang in the very turn that listens', async (t) => {

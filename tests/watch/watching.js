@@ -1,5 +1,5 @@
-import {mkdirSync, readFileSync, symlinkSync, writeFileSync} from 'node:fs';
-import {dirname, join, resolve} from 'node:path';
+import {existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync} from 'node:fs';
+import {basename, dirname, join, resolve} from 'node:path';
 
 import {LOOPLAB, scratchDirectory, start, until} from '../support/program.js';
 
@@ -8,12 +8,22 @@ export const FASTIFY = 'tests/watch/apps/fastify.mjs';
 export const SHOP = 'tests/watch/apps/shop.cjs';
 export const BLOCKERS = 'tests/watch/apps/blockers.cjs';
 
+/** Debian's, and conda-forge's newest with FastAPI, where scripts/test could install it. */
+export const PYTHONS = ['/usr/bin/python3', resolve('build/tools/python/bin/python')].filter(
+  existsSync,
+);
+
+export const uvicorn = (python, file, port) => [
+  ...[python, '-B', '-m', 'uvicorn', '--app-dir', dirname(file), `${basename(file, '.py')}:app`],
+  ...['--port', `${port}`, '--log-level', 'warning'],
+];
+
 /** The number of the line that ends in the comment `// mark`. */
 export const lineMarked = (file, mark) =>
   1 +
   readFileSync(file, 'utf8')
     .split('\n')
-    .findIndex((line) => line.endsWith(`// ${mark}`));
+    .findIndex((line) => line.endsWith(`// ${mark}`) || line.endsWith(`# ${mark}`));
 
 /** Starts `looplab watch`. `result()` waits for its end, and adds what it saved. */
 export function watch(t, args, {env, ...options} = {}) {

@@ -28,6 +28,8 @@ class ThreadReader {
   // descriptor cannot be read, `is_neglecting_input` tells the two apart.
   TimeSpent look(int loops_epoll, bool is_neglecting_input);
 
+  std::uint64_t sleeps() const { return last_.sleeps; }  // how often it has gone to sleep, so far
+
  private:
   struct Reading {
     Instant at;

@@ -50,6 +50,7 @@ constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
      "The work comes in short pieces, but promises and process.nextTick never let the loop turn. "
      "Await setImmediate between the pieces, and queue them if each is a request's."},
     {"loop", "Do the work in slices of a few milliseconds, and await setImmediate between them."},
+    {"pool", "Give this work a Worker of its own, so that files and DNS do not queue behind it."},
     {"debugger", "A debugger had paused the program here."},
 };
 

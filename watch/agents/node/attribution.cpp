@@ -1,4 +1,4 @@
-#include "watch/attribution.h"
+#include "watch/agents/node/attribution.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -8,12 +8,9 @@
 #include "watch/agents/node/javascript.h"
 #include "watch/agents/node/kinds.h"
 
-namespace looplab::watch {
+namespace looplab::watch::node {
 namespace {
 
-using node::Work;
-
-constexpr double kSmallestShare = 0.03;
 constexpr double kBetweenCapturesMs = 25;
 
 // A line of the owner's, and how much speaks for it.
@@ -23,14 +20,8 @@ struct Hit {
   std::string native_call;  // that a capture found it in
 };
 
-std::string shown(const std::string& path) {
-  return path.starts_with('/')
-             ? std::filesystem::path{path}.lexically_relative(node::working_directory()).string()
-             : path;
-}
-
 // The agent's own frames, and whatever they called, are not the program's.
-Functions functions_in(const Stack& stack, node::Sources& sources) {
+Functions functions_in(const Stack& stack, Sources& sources) {
   Functions functions;
   bool has_program_code = false;
   for (const Frame& frame : stack) {
@@ -69,7 +60,7 @@ void find_owner(Work& work) {
 
 // Each sample stands for the time since the one before. With none, as in a stall that is still
 // going on, the captures do.
-std::vector<Work> work_in(const Evidence& evidence, node::Sources& sources) {
+std::vector<Work> work_in(const Evidence& evidence, Sources& sources) {
   std::vector<Sample> from_captures;
   for (const Capture& capture : evidence.captures) {
     const bool is_later = evidence.samples.empty() ||
@@ -92,7 +83,7 @@ std::vector<Work> work_in(const Evidence& evidence, node::Sources& sources) {
                 .lines = sample.lines,
                 .at_ms = sample.at_ms,
                 .ms = ms};
-      if (node::is_collecting(work.stack)) work.collecting_ms = ms;
+      if (is_collecting(work.stack)) work.collecting_ms = ms;
       if (work.collecting_ms > 0 &&
           !works.empty()) {  // it has no stack, and goes to what ran before
         works.back().ms += ms;
@@ -116,7 +107,7 @@ bool is_same_function(const Frame& one, const Frame& other) {
   return one.start_line == other.start_line &&
          std::abs(one.start_column - other.start_column) <= kLongestHead &&
          (one.name.empty() || other.name.empty() || last_name(one.name) == last_name(other.name)) &&
-         node::path_of(one.url) == node::path_of(other.url);
+         path_of(one.url) == path_of(other.url);
 }
 
 // A sample is of the request of the nearest capture that saw its owner: on the stack, or by having
@@ -148,17 +139,8 @@ void find_requests(std::vector<Work>& works, const std::vector<Capture>& capture
   }
 }
 
-std::string main_request(const LoopStall& stall) {
-  std::map<std::string, double> shares;
-  for (const Blocker& blocker : stall.blockers) {
-    if (2 * (shares[blocker.request] += blocker.blocked_ms) > stall.length_ms)
-      return blocker.request;
-  }
-  return "";
-}
-
 // Where captures found the owner: calling the callee if that has a script, and else on top.
-std::vector<Hit> captured_hits(const Work& work, const Evidence& evidence, node::Sources& sources) {
+std::vector<Hit> captured_hits(const Work& work, const Evidence& evidence, Sources& sources) {
   const bool calls_script = work.callee && work.callee->origin() != Origin::native;
   std::vector<Hit> hits;
   for (const Capture& capture : evidence.captures) {
@@ -182,7 +164,7 @@ std::vector<Hit> captured_hits(const Work& work, const Evidence& evidence, node:
 }
 
 // The profiler's own counts. Node 20 also counts the lines of inlined functions, of any file.
-std::vector<Hit> sampled_hits(const Work& work, node::Sources& sources) {
+std::vector<Hit> sampled_hits(const Work& work, Sources& sources) {
   const Function& owner = *work.owner;
   const SourceText& text = owner.file->text;
   std::vector<Hit> hits;
@@ -200,7 +182,7 @@ std::vector<Hit> sampled_hits(const Work& work, node::Sources& sources) {
 // If the function's text has just one such call, then that was it.
 std::vector<Hit> only_call(const Work& work) {
   const Function& owner = *work.owner;
-  const std::vector<std::size_t> calls = node::find_calls(owner.body, node::names_to_search(work));
+  const std::vector<std::size_t> calls = find_calls(owner.body, names_to_search(work));
   if (calls.size() != 1) return {};
   Place place = owner;
   if (place.position.line > 0)
@@ -208,7 +190,7 @@ std::vector<Hit> only_call(const Work& work) {
   return {{place}};
 }
 
-node::Code code_run_by(const Work& work, const Evidence& evidence, node::Sources& sources) {
+Code code_run_by(const Work& work, const Evidence& evidence, Sources& sources) {
   constexpr double kAtOnceMs = 1;
   double native_ms = 0;
   for (const Capture& capture : evidence.captures) {
@@ -218,14 +200,11 @@ node::Code code_run_by(const Work& work, const Evidence& evidence, node::Sources
     if (capture.late_ms > kAtOnceMs) native_ms += capture.late_ms;
     if (capture.late_ms <= kAtOnceMs && is_on_top) native_ms -= kBetweenCapturesMs;
   }
-  return native_ms == 0  ? node::Code::unknown
-         : native_ms > 0 ? node::Code::native
-                         : node::Code::javascript;
+  return native_ms == 0 ? Code::unknown : native_ms > 0 ? Code::native : Code::javascript;
 }
 
 // From the best evidence that there is. The line of the last is not known.
-std::vector<Hit> hits_of(const Work& work, node::Code code, const Evidence& evidence,
-                         node::Sources& sources) {
+std::vector<Hit> hits_of(const Work& work, Code code, const Evidence& evidence, Sources& sources) {
   const bool calls_native = work.callee && work.callee->origin() == Origin::native;
   std::vector<Hit> captured = captured_hits(work, evidence, sources);
   // A capture that is not in a native call says nothing of where one was made.
@@ -241,18 +220,16 @@ std::vector<Hit> hits_of(const Work& work, node::Code code, const Evidence& evid
     }
   }
   if (hits.empty()) hits = captured;
-  if (hits.empty() && (work.callee || code == node::Code::native)) hits = only_call(work);
+  if (hits.empty() && (work.callee || code == Code::native)) hits = only_call(work);
   if (hits.empty()) hits = {{{work.owner->file, {}, work.owner->needs_source_map}}};
   return hits;
 }
 
 // The share of one sample that goes to one line.
-std::vector<Work> split_by_line(const Work& work, const Evidence& evidence,
-                                node::Sources& sources) {
+std::vector<Work> split_by_line(const Work& work, const Evidence& evidence, Sources& sources) {
   if (!work.owner) return {work};
   const bool is_users = work.owner->origin() == Origin::user;
-  const node::Code code =
-      is_users && !work.callee ? code_run_by(work, evidence, sources) : node::Code::unknown;
+  const Code code = is_users && !work.callee ? code_run_by(work, evidence, sources) : Code::unknown;
   const std::vector<Hit> hits =
       is_users ? hits_of(work, code, evidence, sources) : std::vector<Hit>{{*work.owner}};
   std::map<std::pair<int, std::string>, Hit> by_line;
@@ -269,13 +246,28 @@ std::vector<Work> split_by_line(const Work& work, const Evidence& evidence,
     part.place = hit.place;
     part.ms *= hit.weight / total;
     part.collecting_ms *= hit.weight / total;
-    node::name_call(part, {hit.native_call, code}, sources);
+    name_call(part, {hit.native_call, code}, sources);
   }
   return parts;
 }
 
-Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence,
-                    node::Sources& sources) {
+Blocker blocker_at(const Work& work) {
+  Blocker blocker{.function = name_of_owner(work),
+                  .call = work.call,
+                  .library = work.library,
+                  .request = work.request,
+                  .blocked_ms = work.ms};
+  if (!work.owner) return blocker;
+  blocker.file = shown(work.place.file->path);
+  blocker.line = work.place.position.line;
+  blocker.function_line = work.owner->position.line;
+  blocker.file_is_missing = work.place.file->is_missing;
+  blocker.needs_source_map = work.place.needs_source_map;
+  blocker.source = trimmed(work.place.file->text.line(work.place.position.line)).substr(0, 200);
+  return blocker;
+}
+
+Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence, Sources& sources) {
   std::map<int, double> ms_by_line;
   double ms = 0;
   double collecting_ms = 0;
@@ -289,31 +281,20 @@ Blocker blocker_for(const std::vector<Work>& parts, const Evidence& evidence,
   });
   main.ms = ms;
   main.collecting_ms = collecting_ms;
-  Blocker blocker{.function = node::name_of_owner(main),
-                  .call = main.call,
-                  .library = main.library,
-                  .request = main.request,
-                  .kind = node::kind_of(main, evidence, sources),
-                  .blocked_ms = ms};
+  Blocker blocker = blocker_at(main);
+  blocker.kind = kind_of(main, evidence, sources);
   blocker.is_well_captured = evidence.captures.size() > 1;
-  if (!main.owner) return blocker;
-  blocker.file = shown(main.place.file->path);
-  blocker.line = main.place.position.line;
-  blocker.function_line = main.owner->position.line;
-  blocker.file_is_missing = main.place.file->is_missing;
-  blocker.needs_source_map = main.place.needs_source_map;
-  blocker.source = trimmed(main.place.file->text.line(main.place.position.line)).substr(0, 200);
   return blocker;
 }
 
 // A call is a blocker of its own. The rest of a function is one, placed at its busiest line.
 std::vector<Blocker> blockers_of(const std::vector<Work>& works, const Evidence& evidence,
-                                 node::Sources& sources) {
+                                 Sources& sources) {
   using Key = std::tuple<std::string, Position, std::string, std::string, int>;
   std::map<std::pair<Key, std::string>, std::vector<Work>> groups;  // and by request
   for (const Work& work : works) {
     for (Work& part : split_by_line(work, evidence, sources)) {
-      Key key{node::name_of_owner(part), {}, "", "", 0};
+      Key key{name_of_owner(part), {}, "", "", 0};
       if (part.owner && part.owner->origin() == Origin::package)
         key = {"", {}, part.library, "", 0};
       if (part.owner && part.owner->origin() == Origin::user)
@@ -328,36 +309,58 @@ std::vector<Blocker> blockers_of(const std::vector<Work>& works, const Evidence&
   std::vector<Blocker> blockers;
   blockers.reserve(groups.size());
   for (const auto& [key, parts] : groups) blockers.push_back(blocker_for(parts, evidence, sources));
-  std::erase_if(blockers, [&](const Blocker& blocker) {
-    return blocker.blocked_ms < std::min(kSmallestShare * evidence.length_ms, 50.0);
-  });
-  std::ranges::stable_sort(blockers, std::greater{}, &Blocker::blocked_ms);
   return blockers;
 }
 
-}  // namespace
-
-LoopStall explain(const Evidence& evidence, node::Sources& sources, const WatchSettings& settings) {
-  LoopStall stall{{evidence.at_ms, evidence.length_ms}, 0, evidence.has_ended, {}, evidence.time};
-  std::vector<Work> works = work_in(evidence, sources);
-  find_requests(works, evidence.captures);
-  double loading_ms = 0;
-  for (const Work& work : works) {
-    if (node::loads_modules(work.stack)) loading_ms += work.ms;
-    if (!settings.keeps_samples) continue;
-    auto& [frames, ms] = stall.samples.emplace_back(std::vector<StackFrame>{}, work.ms);
-    for (auto each = work.stack.rbegin(); each != work.stack.rend(); ++each)
-      frames.push_back({(*each)->name, shown((*each)->file->path), (*each)->position.line});
-  }
-  stall.loads_modules = 2 * loading_ms > evidence.length_ms;
-  // With a core to run on, this turn would have been no stall.
-  const double waiting_ms = evidence.time.ms_on(threads::Cause::waiting_for_cpu);
-  stall.is_for_want_of_cpu = 2 * waiting_ms > evidence.length_ms &&
-                             evidence.length_ms - waiting_ms < settings.threshold_ms;
-  if (!stall.is_for_want_of_cpu) stall.blockers = blockers_of(works, evidence, sources);
-  stall.request = main_request(stall);
-  stall.is_final = evidence.is_final;
-  return stall;
+// Frames that only pass a job on, or that saw it being made.
+bool is_plumbing(const Function* function) {
+  const std::string& library = function->file->library;
+  return function->origin() >= Origin::native || library == "node:async_hooks" ||
+         library == "node:util";
 }
 
-}  // namespace looplab::watch
+class NodeExplainer final : public Explainer {
+ public:
+  NodeExplainer(std::filesystem::path agent, ScriptCache& cache)
+      : sources_{std::move(agent), cache} {}
+
+  void add(Script script) override { sources_.add(std::move(script)); }
+
+  void share_out(const Evidence& evidence, LoopStall& stall, bool keeps_samples) override {
+    std::vector<Work> works = work_in(evidence, sources_);
+    find_requests(works, evidence.captures);
+    double loading_ms = 0;
+    for (const Work& work : works) {
+      if (loads_modules(work.stack)) loading_ms += work.ms;
+      if (!keeps_samples) continue;
+      auto& [frames, ms] = stall.samples.emplace_back(std::vector<StackFrame>{}, work.ms);
+      for (auto each = work.stack.rbegin(); each != work.stack.rend(); ++each)
+        frames.push_back({(*each)->name, shown((*each)->file->path), (*each)->position.line});
+    }
+    stall.loads_modules = 2 * loading_ms > evidence.length_ms;
+    stall.blockers = blockers_of(works, evidence, sources_);
+  }
+
+  Blocker user_of(const PoolJob& job) override {
+    Work work{.stack = functions_in(job.stack, sources_), .ms = job.held_ms};
+    std::erase_if(work.stack, is_plumbing);
+    find_owner(work);
+    if (!work.owner) return blocker_at(work);
+    const auto frame = std::ranges::find_if(
+        job.stack, [&](const Frame& each) { return &sources_.function_of(each) == work.owner; });
+    work.place = sources_.locate(frame->url, {frame->line, frame->column});
+    name_call(work, {}, sources_);
+    return blocker_at(work);
+  }
+
+ private:
+  Sources sources_;
+};
+
+}  // namespace
+
+std::unique_ptr<Explainer> make_explainer(std::filesystem::path agent, ScriptCache& cache) {
+  return std::make_unique<NodeExplainer>(std::move(agent), cache);
+}
+
+}  // namespace looplab::watch::node

@@ -4,7 +4,6 @@
 
 #include "common/text.h"
 #include "watch/agents/node/javascript.h"
-#include "watch/threads/processes.h"
 
 namespace looplab::watch::node {
 namespace {
@@ -69,21 +68,11 @@ std::vector<fs::path> candidates_for(const SourceMap::Source& source, const fs::
 
 }  // namespace
 
-const fs::path& working_directory() {
-  std::error_code is_gone;
-  static const fs::path directory = fs::current_path(is_gone);
-  return directory;
-}
-
 std::string path_of(std::string_view url) {
   constexpr std::string_view kFile = "file://";
   return url.starts_with(kFile)
              ? decoded(url.substr(kFile.size(), url.find_first_of("?#") - kFile.size()))
              : std::string{url};
-}
-
-std::string text_in(const fs::path& file) {
-  return is_file(file) ? threads::read_proc_file(file) : "";
 }
 
 std::shared_ptr<const SourceFile> source_file(std::string path,

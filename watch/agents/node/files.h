@@ -9,13 +9,7 @@
 
 namespace looplab::watch::node {
 
-// Where looplab was started. It is read once, since the program may remove it.
-const std::filesystem::path& working_directory();
-
 std::string path_of(std::string_view url);  // of a file: URL; anything else stays as it is
-
-// Empty unless it is a plain file, since the name is the watched program's to choose.
-std::string text_in(const std::filesystem::path& file);
 
 // Says whose it is. Only the user's own is read, unless its `content` is given.
 std::shared_ptr<const SourceFile> source_file(std::string path,

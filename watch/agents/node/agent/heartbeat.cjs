@@ -17,8 +17,8 @@ const {
  * @param {import('./shared.cjs').Shared} shared
  * @param {ReturnType<typeof import('./profiler.cjs').startProfiler>} profiler
  * @param {import('./shared.cjs').Send} send
- * @param {{sweep: () => void, stop: () => void}} [requests] Swept about twice a second. */
-function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send, requests) {
+ * @param {Record<'listened' | 'sweep' | 'stop', () => void>} chores A sweep comes twice a second. */
+function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send, chores) {
   const {nodeTiming} = require('node:perf_hooks').performance;
   const {getHeapStatistics} = require('node:v8');
   const oldSpaceMiB = Number(OPTIONS.match(/.*max.old.space.size=(\d+)/)?.[1]);
@@ -37,6 +37,7 @@ function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send,
   require('node:diagnostics_channel').subscribe('tracing:net.server.listen:asyncStart', () => {
     if (milestones.has('listened')) return;
     reach('listened');
+    chores.listened();
     beat(); // start-up ends here, and a client would wait for the rest of this turn
   });
 
@@ -68,14 +69,13 @@ function startHeartbeat({settings: {thresholdMs}, times, flags}, profiler, send,
   /** @param {number} firedMs */
   function next(firedMs) {
     if (firedMs !== periodMs) return; // both are set at the start
-    if (Atomics.load(flags, STOPPED)) return (profiler.stop(), requests?.stop());
+    if (Atomics.load(flags, STOPPED)) return (profiler.stop(), chores.stop());
     const {at, turnMs} = beat();
     periodMs = turnMs > periodMs / 4 ? busyMs : idleMs;
     times[BEAT_DUE] = at + periodMs;
     Atomics.store(flags, RUNS_VM, 0);
     Atomics.compareExchange(flags, CAPTURE, ASKED, NONE); // it failed, as at the stack's limit
-    if (profiler.isOldAt(at) || profiler.hasWholeStallAt(at))
-      (profiler.turnOver(), requests?.sweep());
+    if (profiler.isOldAt(at) || profiler.hasWholeStallAt(at)) (profiler.turnOver(), chores.sweep());
     (periodMs === busyMs ? busyTimer : idleTimer).refresh();
   }
   return beat;

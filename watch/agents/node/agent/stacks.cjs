@@ -27,14 +27,14 @@ function stackTaker(context, describeScript) {
     {filename: __filename},
   );
   let microtasks = 0;
-  return () => {
+  return ({withAwaiting = false} = {}) => {
     // Microtasks have no id unless hooks are on, and then no hook is there to see this promise.
     const callback = executionAsyncId();
-    if (callback === 0) afterThisMicrotask(() => microtasks++);
+    if (callback === 0 && !withAwaiting) afterThisMicrotask(() => microtasks++);
     const sites = callSites(); // text, if the program was making a stack of its own
     const all = typeof sites === 'string' ? [] : sites;
     const frames = all
-      .filter((site) => !site.isAsync())
+      .filter((site) => withAwaiting || !site.isAsync())
       .map((site) => {
         const url = site.getScriptNameOrSourceURL() ?? '';
         describeScript(url);

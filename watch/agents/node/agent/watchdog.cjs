@@ -10,6 +10,7 @@ const {
   CAPTURE,
   RUNS_VM,
   STOPPED,
+  POOL_FULL,
   NONE,
   ASKING,
   ASKED,
@@ -22,6 +23,8 @@ const CAPTURE_SHARE = 0.01; // of the time, once CAPTURE_BURST_MS is spent
 const CAPTURE_BURST_MS = 15;
 const SESSION_MS = 0.3; // what asking for a capture costs
 const LONGEST_CAPTURE_MS = 3; // one that took longer was waiting for a core
+const POOL_PROBE_MS = 500;
+const FULL_POOL_WAIT_MS = 50;
 const MOST_UNSENT_BYTES = 4 << 20;
 
 /** @param {import('./shared.cjs').Shared} shared */
@@ -43,7 +46,11 @@ function keepWatch({settings: {socket: path, key, thresholdMs}, times, flags, co
     hasLost ||= isFull;
   }
   write(stringify({version: RECORDS_VERSION, key}));
-  parentPort?.on('message', (line) => (line === null ? socket.end(stop) : write(line)));
+  parentPort?.on('message', (message) => {
+    if (typeof message === 'number') probePool(message, flags, write);
+    else if (message === null) socket.end(stop);
+    else write(message);
+  });
 
   // The session lasts for the one request. Node waits at exit for any that is still connected.
   function askForCapture() {
@@ -72,6 +79,28 @@ function keepWatch({settings: {socket: path, key, thresholdMs}, times, flags, co
     // So that it counts even if the process is killed, or never comes back.
     if (at - due >= thresholdMs) write(stringify({stall: {turn, at_ms: due, length_ms: at - due}}));
   });
+}
+
+/** The process has one pool, so the wait of a trivial job here is that of the program's jobs.
+ * @param {number} threads @param {Int32Array} flags @param {(line: string) => void} write */
+function probePool(threads, flags, write) {
+  const {access} = require('node:fs');
+  /** @param {number} fullMs */
+  const tell = (fullMs) =>
+    write(stringify({pool: {name: 'libuv', threads, at_ms: now(), full_ms: fullMs, jobs: []}}));
+  let [isWaiting, wasLate, lastAt] = [false, false, now()];
+  tell(0);
+  setInterval(() => {
+    const at = now();
+    const isFull = isWaiting || wasLate;
+    // One slow probe may only have waited for a core, so it takes two.
+    if (isFull && Atomics.load(flags, POOL_FULL)) tell(at - lastAt);
+    Atomics.store(flags, POOL_FULL, Number(isFull));
+    lastAt = at;
+    if (isWaiting) return;
+    isWaiting = true;
+    access('/', () => ([isWaiting, wasLate] = [false, now() - at > FULL_POOL_WAIT_MS]));
+  }, POOL_PROBE_MS);
 }
 
 keepWatch(workerData);

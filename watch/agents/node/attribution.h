@@ -1,0 +1,10 @@
+#pragma once
+
+#include "watch/agents/node/sources.h"
+#include "watch/attribution.h"
+
+namespace looplab::watch::node {
+
+std::unique_ptr<Explainer> make_explainer(std::filesystem::path agent, ScriptCache& cache);
+
+}  // namespace looplab::watch::node

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "watch/attribution.h"
+
+namespace looplab::watch::python {
+
+std::unique_ptr<Explainer> make_explainer(std::filesystem::path agent);
+
+}  // namespace looplab::watch::python
