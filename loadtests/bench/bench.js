@@ -82,11 +82,14 @@ const TARGETS = [
   ["The guide's first run, s", '<=', 40, (f) => f["the guide's first run, s"]],
   ['Runs of 40 that blamed an innocent route', '<=', 1, (f) => Math.max(f['runs of 40 that blamed one of two innocent routes'], f['runs of 40 that blamed the innocent route beside a culprit'])],
   ['Runs of 40 that named the route that blocks', '>=', 38, (f) => f['runs of 40 that named the culprit']],
-  ['Requests a second, watched / unwatched, worst app and Node', '>=', 0.97, worst(Math.min, /watched \/ unwatched$/)],
+  ['Requests a second, watched / unwatched, worst app and Node', '>=', 0.97, worst(Math.min, /^Node.*watched \/ unwatched$/)],
   ['Watching when idle, % of a core', '<=', 1, worst(Math.max, /watching when idle/)],
   ['Memory added to a watched program, MB', '<=', 40, worst(Math.max, /watching .* MB added/)],
   ['Longest turn with deep stacks while watched, ms', '<=', 25, worst(Math.max, /deep stacks, watched/)],
   ["A stall's length by the watcher against the probe, % off", '<=', 10, (f) => Math.abs(100 * f['stall by the watcher, ms'] / f['stall by the probe, ms'] - 100)],
+  ['Requests a second, FastAPI watched / unwatched', '>=', 0.97, (f) => f['FastAPI, watched / unwatched']],
+  ['Memory added to FastAPI, MB', '<=', 10, (f) => f['FastAPI, MB added']],
+  ["FastAPI's stall by the watcher against the probe, % off", '<=', 10, (f) => Math.abs(100 * f['FastAPI, stall by the watcher, ms'] / f['FastAPI, stall by the probe, ms'] - 100)],
   ['Watched process, memory in minute 10 / minute 3', '<=', 1.05, ratio('watched, MB in minute 10', 'watched, MB in minute 3')],
 ];
 

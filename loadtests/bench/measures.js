@@ -10,6 +10,7 @@ import {blameRates, guideTime} from './blame_measures.js';
 import {largeBodies, slowReaders, streamedBodies, uploads} from './body_measures.js';
 import {blockedNode, loadCost, rateAccuracy, saturatingLoad} from './load_measures.js';
 import {curlMs, looplabRun, median, output} from './tools.js';
+import {watchPython} from './python_measures.js';
 import {watchAccuracy, watchCost, watchMemory, watchThroughput} from './watch_measures.js';
 import {SCRATCH, looplab, nginx, peer, startProcess, withServer} from './servers.js';
 
@@ -251,6 +252,7 @@ export const MEASURES = {
   blameRates,
   watchThroughput,
   watchCost,
+  watchPython,
   watchAccuracy,
   watchMemory,
 };

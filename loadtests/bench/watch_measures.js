@@ -31,7 +31,7 @@ const next = (node) => (port) => [
 /** @param {Command} command @returns {Command} */
 const watching = (command) => (port) => [LOOPLAB, 'watch', '--', ...command(port)];
 /** @param {Command} command @returns {Command} */
-const onOneCore = (command) => (port) => ['taskset', '-c', '0', ...command(port)];
+export const onOneCore = (command) => (port) => ['taskset', '-c', '0', ...command(port)];
 const unwatched = express('node');
 const watched = watching(unwatched);
 
@@ -58,7 +58,7 @@ const megabytesOf = (server) =>
   new Server(Number(processesOf(server).at(-1)), 0).memory('VmRSS') / 1e6;
 
 /** @template T @param {Command} command @param {(plain: Server, observed: Server) => Promise<T>} use */
-const sideBySide = (command, use) =>
+export const sideBySide = (command, use) =>
   withServer(onOneCore(command), (plain) =>
     withServer(onOneCore(watching(command)), (observed) => use(plain, observed)),
   );
@@ -66,7 +66,7 @@ const sideBySide = (command, use) =>
 /** The two take turns at one core, which looplab shares, and the one that is not loaded is stopped.
  * @param {Server[]} servers @param {string} path
  * @param {number} warmUp Seconds for each, until V8's compiler has no more to do. */
-async function throughputRatio(servers, path, warmUp) {
+export async function throughputRatio(servers, path, warmUp) {
   const SLICES = 12;
   /** @param {Server} server @param {NodeJS.Signals} signal */
   const tell = (server, signal) => processesOf(server).forEach((pid) => process.kill(pid, signal));
@@ -160,15 +160,20 @@ function largeBundle(node) {
   return (port) => [node, file, port];
 }
 
+/** In percent of a core, and in megabytes.
+ * @param {Server} plain @param {Server} observed @param {number} settlingMs */
+export async function idleCost(plain, observed, settlingMs) {
+  await sleep(settlingMs);
+  const [before, began] = [cpuMsOf(observed) - cpuMsOf(plain), performance.now()];
+  await sleep(10_000);
+  const idle = (100 * (cpuMsOf(observed) - cpuMsOf(plain) - before)) / (performance.now() - began);
+  return {idle, added: megabytesOf(observed) - megabytesOf(plain)};
+}
+
 export const watchCost = () =>
   onEachNode(async (node) => ({
     ...(await sideBySide(express(node), async (plain, observed) => {
-      await sleep(20_000); // V8 tidies its heap for a while after start-up
-      const [before, began] = [cpuMsOf(observed) - cpuMsOf(plain), performance.now()];
-      await sleep(10_000);
-      const idle =
-        (100 * (cpuMsOf(observed) - cpuMsOf(plain) - before)) / (performance.now() - began);
-      const added = megabytesOf(observed) - megabytesOf(plain);
+      const {idle, added} = await idleCost(plain, observed, 20_000); // V8 tidies its heap for a while
       const longestMs = [];
       for (const {url} of [plain, observed]) {
         await askEvery10Ms(`${url}/deep`, 20);

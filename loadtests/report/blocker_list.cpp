@@ -161,12 +161,14 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
     add(fmt::format("During the first request to {}, the loop was blocked", first.route),
         first.blocking);
   for (const Run* run : ranked_by_harm(result)) {
+    // Beside a full pool, the loop's short stalls are only the backlog arriving.
+    const bool has_full_pool = !run->pool_use.users.empty();
+    if (has_full_pool)
+      add_pools(run->has_load() ? "During the load on " + run->name : "Meanwhile", run->pool_use);
     add(run->is_blamed && run->cause != threads::Cause::loop_free ? run->name + " blocked the loop"
         : run->has_load() ? fmt::format("During the load on {}, the loop was blocked", run->name)
                           : "The loop was blocked",
-        run->blocking);
-    if (!run->pool_use.users.empty())
-      add_pools(run->has_load() ? "During the load on " + run->name : "Meanwhile", run->pool_use);
+        run->blocking, !has_full_pool);
   }
   for (const Run& run : result.runs) {
     if (run.is_idle()) add("With no load, the loop was blocked", run.blocking);
