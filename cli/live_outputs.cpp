@@ -72,7 +72,7 @@ void LiveOutputs::announce(const watch::LoopStall& stall) {
   const std::string heading = fmt::format("looplab: the loop {} for {}{}.",
                                           stall.has_ended ? "was blocked" : "has been blocked",
                                           format_ms(stall.length_ms), why);
-  say(BlockerList{heading, watch::rank_blockers({stall}, 0)}.to_text());
+  say(BlockerList{heading, watch::rank_blockers({stall}, 0), !stall.is_startup}.to_text());
 }
 
 // Each pool once, as soon as it is known who fills it.

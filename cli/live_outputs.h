@@ -20,7 +20,7 @@ class LiveOutputs {
   void add(const watch::LoopStall& stall);     // on the watcher's thread
   void update(const watch::Watched& watched);  // about once a second, and at the end
 
-  void announce(const watch::PoolUse& full);  // on that thread too
+  void announce(const watch::PoolUse& full);  // on the thread that updates
 
   bool may_quote_source() const { return log_path_ != "-"; }
   void say(std::string text) { errors_.write(std::move(text)); }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "watch/blocking.h"
 #include "watch/watched_process.h"
 
@@ -39,7 +37,7 @@ class Explainer {
  public:
   virtual ~Explainer() = default;
 
-  virtual void add(Script /*script*/) {}
+  virtual void add(Script&& /*script*/) {}
   // Fills in the stall's blockers, in any order.
   virtual void share_out(const Evidence& evidence, LoopStall& stall, bool keeps_samples) = 0;
   virtual Blocker user_of(const PoolJob& job) = 0;

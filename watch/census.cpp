@@ -46,8 +46,9 @@ void Census::take(const threads::Pids& watched) {
     const bool is_node = known.name.starts_with("node");
     const bool is_looping_python =
         known.name.starts_with("python") && runs_own_loop(process, descriptors);
-    known.could_be_watched = is_node || is_looping_python;
-    known.lacks_agent = is_looping_python || (is_node && lacks_node_agent(process));
+    known.could_be_watched = is_node || is_looping_python || known.has_looped;
+    known.has_looped |= is_looping_python;
+    known.lacks_agent = known.has_looped || (is_node && lacks_node_agent(process));
 
     std::set<std::string> sockets;
     for (const auto& [descriptor, target] : descriptors) {

@@ -21,6 +21,7 @@ class Census {
   struct Unwatched {
     std::string name;
     bool could_be_watched = false;
+    bool has_looped = false;  // in Python
     bool lacks_agent = false;
     bool listens = false;
     std::set<std::string> sockets_checked;

@@ -163,11 +163,12 @@ void Receiver::check_on_the_silent(Instant closed_before) {
     const bool has_new_agent = std::ranges::count(connections_, process, &Connection::process) > 0;
     if (threads::is_running(process) && !has_new_agent)
       on_news_(process, Gap{Gap::Kind::agent_stopped});
-    const int signal = exit->fatal_signal();
+    const int status = exit->exit_status();
+    const int signal = status - 128;
     const bool was_asked_to_stop =
         signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGUSR2;
-    if (signal != 0 && !was_asked_to_stop)
-      on_news_(process, Milestone{"exited", to_ms(began.time_since_epoch()), 128 + signal});
+    if (status != 0 && !was_asked_to_stop)
+      on_news_(process, Milestone{"exited", to_ms(began.time_since_epoch()), status});
   }
 }
 

@@ -46,7 +46,7 @@ test('a PASS says when it could not have filled the pool, and a pool apart is th
 test("watch tells of asyncio's pool, at the line that handed the call over", async (t) => {
   const code = `import asyncio, time
 async def export():
-    await asyncio.to_thread(time.sleep, 0.1)
+    await asyncio.gather(asyncio.to_thread(time.sleep, 0.1))
 async def main():
     await asyncio.gather(*(export() for _ in range(3000)))
 asyncio.run(main())`;

@@ -127,6 +127,41 @@ asyncio.run(main())`,
     assert.equal((await running.stop()).status, 1);
   });
 
+  for (const [name, code] of Object.entries({
+    'the main thread has run one for a moment': `threading.Thread(target=asyncio.run, args=[main()]).start()
+time.sleep(0.05)
+asyncio.run(asyncio.sleep(0.01))`,
+    'it was told to serve before it ran': `def serve():
+    loop = asyncio.new_event_loop()
+    loop.run_until_complete(loop.create_server(asyncio.Protocol, "127.0.0.1", 0))
+    loop.run_until_complete(main())
+threading.Thread(target=serve).start()
+asyncio.run(asyncio.sleep(1.5))`,
+    'it is of a class of its own': `class Own(asyncio.SelectorEventLoop): pass
+Own().run_until_complete(main())`,
+  })) {
+    test(`sees a loop stall, though ${name}`, async (t) => {
+      const script = `${NAP.replace('0.2', '0.6')}import threading\n${code}`;
+      assert.equal((await watchPython(t, DEBIANS, script, GATE).result()).status, 1);
+    });
+  }
+
+  test('says that a worker crashed', async (t) => {
+    const cwd = project(t, {
+      'a.py': `import asyncio
+async def main():
+    await asyncio.start_server(print, "127.0.0.1", 0)
+    await asyncio.sleep(0.5)
+    raise SystemExit(3)
+asyncio.run(main())`,
+    });
+    const script = `mkfifo alive; ${DEBIANS} a.py 3> alive & exec cat alive`; // cat reaps no child
+    const {verdict} = await watch(t, ['--max-stall', '30s', '--', 'sh', '-c', script], {
+      cwd,
+    }).result();
+    assert.match(verdict.headline, /^UNPROVEN: .* was listening, exited with status 3/);
+  });
+
   test("does not count a loop that a pool's thread runs for a moment", async (t) => {
     const code = `${NAP}async def outer():\n    await asyncio.to_thread(asyncio.run, main())\nasyncio.run(outer())`;
     assert.equal(

@@ -115,7 +115,7 @@ ExitWatch::ExitWatch(pid_t process)
 
 ExitWatch::~ExitWatch() { close(descriptor_); }
 
-int ExitWatch::fatal_signal() const {
+int ExitWatch::exit_status() const {
   const std::string zombie = read_proc_file(directory_of(process_) / "stat");
   int status = zombie.empty() ? 0 : std::atoi(&zombie[zombie.rfind(' ')]);
   constexpr std::uint64_t kWantsExit = 8;
@@ -127,7 +127,7 @@ int ExitWatch::fatal_signal() const {
   if (ioctl(descriptor_, _IOWR(0xFF, 11, decltype(info)), &info) == 0 &&
       (info.mask & kWantsExit) != 0)
     status = info.status;
-  return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 double throttled_ms(pid_t process, const fs::path& root) {

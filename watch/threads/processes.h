@@ -37,8 +37,8 @@ class ExitWatch {
   ExitWatch(const ExitWatch&) = delete;
   ExitWatch& operator=(const ExitWatch&) = delete;
 
-  // The signal that ended it, or 0. Once its parent has reaped it, only Linux 6.15 and later tell.
-  int fatal_signal() const;
+  // As a shell gives it, or 0. Once its parent has reaped it, only Linux 6.15 and later tell.
+  int exit_status() const;
 
  private:
   const pid_t process_;

@@ -324,7 +324,7 @@ class NodeExplainer final : public Explainer {
   NodeExplainer(std::filesystem::path agent, ScriptCache& cache)
       : sources_{std::move(agent), cache} {}
 
-  void add(Script script) override { sources_.add(std::move(script)); }
+  void add(Script&& script) override { sources_.add(std::move(script)); }
 
   void share_out(const Evidence& evidence, LoopStall& stall, bool keeps_samples) override {
     std::vector<Work> works = work_in(evidence, sources_);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <filesystem>
+#include <memory>
+
 #include "watch/agents/node/sources.h"
 #include "watch/attribution.h"
 

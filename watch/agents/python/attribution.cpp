@@ -79,7 +79,11 @@ bool validates(const Step& step) {
 
 // What the user called decides, so a late import of json is an import.
 std::string_view kind_by_frames(std::span<const Step> beneath) {
+  if (!beneath.empty() && beneath.front().file->path.ends_with("fastapi/encoders.py")) return "";
   for (auto step = beneath.rbegin(); step != beneath.rend(); ++step) {
+    if (step->file->path.ends_with("urllib/parse.py") ||
+        step->file->path.ends_with("http/cookies.py"))
+      continue;
     const std::string_view kind =
         validates(*step) ? "pydantic" : kind_of_library(step->file->library);
     if (!kind.empty()) return kind;
@@ -90,6 +94,8 @@ std::string_view kind_by_frames(std::span<const Step> beneath) {
 struct Sighting {
   bool is_asleep = false;
   bool is_one_call = false;  // and not code that makes many quick ones
+  bool is_job = false;       // of another thread
+  bool held_gil = false;     // for all this time
 };
 
 void name_call(Blocker& blocker, const Step& owner, std::span<const Step> beneath, Sighting seen) {
@@ -110,8 +116,12 @@ void name_call(Blocker& blocker, const Step& owner, std::span<const Step> beneat
     if (blocker.call == "import") blocker.library = "";
     return;
   }
-  if (!beneath.empty()) calls = {function_handed_over(*owner.frame, text)};
-  if (calls.size() > 1) std::erase_if(calls, is_unknown);
+  if (!beneath.empty()) calls = {seen.is_job ? function_handed_over(*owner.frame, text) : ""};
+  // A cursor does its work as it is iterated, and that is no call.
+  const std::string_view line = trimmed(text.line(owner.frame->line));
+  const bool iterates = calls.empty() && seen.is_one_call && line.starts_with("for ");
+  if (iterates) calls = calls_in(line);
+  if (iterates || calls.size() > 1) std::erase_if(calls, is_unknown);
   if (calls.size() != 1) return;
   if (!beneath.empty() || seen.is_asleep || seen.is_one_call || !is_unknown(calls[0]))
     blocker.call = calls[0];
@@ -144,9 +154,14 @@ Blocker blocker_for(const Work& work, Sighting seen) {
   const auto awaits_in_loop = [](const Step& step) {
     return step.is_users() && is_in_awaiting_loop(*step.frame, step.file->text);
   };
+  // An operator that holds the GIL is seen only at the next call, and these calls cannot have held
+  // it.
+  if (seen.held_gil && (blocker.kind == "hash" || blocker.kind == "database"))
+    std::tie(blocker.line, blocker.call, blocker.kind, blocker.source) =
+        std::tuple{0U, "", "loop", ""};
   if (!blocker.kind.empty()) return blocker;
   if (seen.is_asleep) {
-    blocker.kind = "blocking call";
+    blocker.kind = blocker.call.empty() ? "" : "blocking call";
   } else if (blocker.call.empty()) {
     blocker.kind = std::any_of(owner, stack.end(), awaits_in_loop) ? "starvation" : "loop";
   }
@@ -206,8 +221,9 @@ class PythonExplainer final : public Explainer {
   }
 
   Blocker user_of(const PoolJob& job) override {
+    if (files_.size() > kMostFiles) files_.clear();
     return blocker_for({steps_of(job.stack), job.request, job.held_ms, true},
-                       {.is_one_call = true});
+                       {.is_one_call = true, .is_job = true});
   }
 
  private:
@@ -240,6 +256,10 @@ class PythonExplainer final : public Explainer {
     const bool mostly_waited = 2 * evidence.contended_ms > evidence.length_ms;
     const double own_ms = mostly_waited ? evidence.time.ms_on(threads::Cause::computing)
                                         : evidence.length_ms - evidence.contended_ms;
+    // Hashing runs without the GIL.
+    std::erase_if(others, [](const Work& work) {
+      return blocker_for(work, {.is_job = true}).kind == "hash";
+    });
     if (others.empty()) others.push_back({.ms = 1, .is_of_other_thread = true});
     scale_to(own, own_ms);
     scale_to(others, evidence.length_ms - own_ms);
@@ -269,7 +289,10 @@ class PythonExplainer final : public Explainer {
         evidence.time.ms_on(threads::Cause::blocking_call) - evidence.contended_ms;
     return {.is_asleep = !work.is_of_other_thread &&
                          2 * asleep_ms > std::max(here_ms, evidence.length_ms / 2),
-            .is_one_call = work.ms > kLongestGapMs || (seen_here > 2 && !moved)};
+            .is_one_call = work.ms > kLongestGapMs || (seen_here > 2 && !moved),
+            .is_job = work.is_of_other_thread,
+            .held_gil = !work.is_of_other_thread && work.ms > kLongestGapMs &&
+                        2 * work.ms > evidence.length_ms};
   }
 
   static bool has_many_tasks(const std::vector<Work>& works) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <filesystem>
+#include <memory>
+
 #include "watch/attribution.h"
 
 namespace looplab::watch::python {

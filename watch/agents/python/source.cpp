@@ -57,14 +57,14 @@ std::string lines_of(const Frame& frame, const SourceText& text, int last) {
 }  // namespace
 
 SourceFile source_file(const std::string& path) {
-  constexpr std::string_view kPackages = "-packages/";
   constexpr std::string_view kFrozen = "<frozen ";
+  static const std::regex packages{".*/(site|dist)-packages/"};
   static const std::regex standard_library{R"(/python3\.\d+t?/)"};
   SourceFile file{path, Origin::runtime};
   std::smatch found;
-  if (const std::size_t at = path.rfind(kPackages); at != std::string::npos) {
+  if (path.size() < kLongestCall && std::regex_search(path, found, packages)) {
     file.origin = Origin::package;
-    file.library = first_name_after(path, at + kPackages.size());
+    file.library = first_name_after(path, found.length());
   } else if (path.starts_with(kFrozen)) {
     file.library = first_name_after(path, kFrozen.size());
   } else if (std::regex_search(path, found, standard_library)) {
@@ -114,7 +114,9 @@ std::string function_handed_over(const Frame& frame, const SourceText& text) {
       R"((?:[\w.]*partial\(\s*)?([\w.]+))"};
   const std::string code = lines_of(frame, text, frame.line + 2).substr(0, 400);
   std::smatch found;
-  return std::regex_search(code, found, hand_over) ? found.str(1) : "";
+  const bool is_here = std::regex_search(code, found, hand_over) &&
+                       found.position() < std::ssize(text.line(frame.line));
+  return is_here ? found.str(1) : "";
 }
 
 bool is_in_awaiting_loop(const Frame& frame, const SourceText& text) {

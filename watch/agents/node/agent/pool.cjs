@@ -9,6 +9,8 @@ const {access} = require('node:fs');
 
 const {guarded, now} = require('./shared.cjs');
 
+const {nextTick} = process;
+
 const NODES_OWN = [
   'FSREQCALLBACK',
   'FSREQPROMISE',
@@ -51,17 +53,26 @@ function watchPool(send, takeFrames) {
     isOwnJob = false;
   }
 
+  /** Lookups have a queue of their own, which moves in steps. So this trivial one goes after the
+   * real one, and some of that one's time may go uncounted. @param {Job} job */
+  function awaitLookupStart(job) {
+    isOwnJob = true;
+    require('node:dns').lookup('0', () => (job.startedAt = now())); // a number needs no network
+    isOwnJob = false;
+  }
+
   const hook = createHook({
     init: guarded((id, type, _, resource) => {
       if (type === 'PROMISE' || isOwnJob || !isPoolJob(type)) return;
       const count = (counts.get(type) ?? 0) + 1;
       counts.set(type, count);
-      const weight = Math.ceil(count / MOST_OF_A_TYPE) ** 2;
+      const weight = 2 ** Math.floor(Math.log2(Math.ceil(count / MOST_OF_A_TYPE)));
       if (count % weight !== 0) return;
       if (jobs.size === MOST_TIMED) jobs.delete(Number(jobs.keys().next().value));
       const job = {frames: takeFrames(), weight, startedAt: 0, stream: type === 'ZLIB' && resource};
       jobs.set(id, job);
-      awaitStart(id, job);
+      if (type.endsWith('INFOREQWRAP')) nextTick(awaitLookupStart, job);
+      else awaitStart(id, job);
     }),
     before: guarded((id) => {
       const job = jobs.get(id);

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .sampler import Sampler
 
 THRESHOLD_MS: float = SETTINGS["thresholdMs"]
-PERIOD_MS = 0.3 * min(THRESHOLD_MS, 50)
+PERIOD_MS = 0.4 * min(THRESHOLD_MS, 50)
 REST_MS = 250
 CHORES_MS = 200
 
@@ -31,7 +31,7 @@ class Heartbeat:
         self.last_ms = self._chores_at_ms = now_ms()
         self._link = link
         self._sampler = sampler
-        self._pools = PoolWatch(loop, link)
+        self._pools = PoolWatch(link)
         self._calm_ms = 0.0
         self._context = contextvars.Context()  # so that no request's is kept alive
         self._timer = loop.call_later(PERIOD_MS / 1000, self._beat, context=self._context)

@@ -1,13 +1,13 @@
 """Looks at the thread pools a few times a second. Only a full one has its threads sampled."""
 
-import asyncio
+import math
 import sys
 import threading
 from typing import Any, Iterator, NamedTuple
 
 from .link import Link
 from .routes import request_in
-from .stacks import describe, frames_of_job
+from .stacks import describe, frames_of_job, waiter_for_job
 
 MOST_SAMPLED = 8  # of one pool's threads in one look; each then stands for several
 
@@ -17,6 +17,7 @@ class Pool(NamedTuple):
     size: int
     threads: list[threading.Thread]
     has_queue: bool
+    tasks: Any = None  # those that hold a place in it, if its threads also serve others
 
 
 def executors() -> Iterator[Pool]:
@@ -40,12 +41,12 @@ def anyio_pools() -> Iterator[Pool]:
             if getattr(key, "_name", key) == "_default_thread_limiter":
                 threads = [t for t in threading.enumerate() if t.name == "AnyIO worker thread"]
                 has_queue = limiter.statistics().tasks_waiting > 0
-                yield Pool("anyio", int(min(limiter.total_tokens, 1e6)), threads, has_queue)
+                size = int(min(limiter.total_tokens, 1e6))
+                yield Pool("anyio", size, threads, has_queue, limiter._borrowers)
 
 
 class PoolWatch:
-    def __init__(self, loop: asyncio.AbstractEventLoop, link: Link) -> None:
-        self._loop = loop
+    def __init__(self, link: Link) -> None:
         self._link = link
         self._known: set[tuple[str, int]] = set()
         self._queued_at_ms: dict[tuple[str, int], float] = {}
@@ -72,10 +73,14 @@ class PoolWatch:
                 })
 
     def _jobs_in(self, pool: Pool, full_ms: float) -> list[dict[str, object]]:
-        stride = max(len(pool.threads) // MOST_SAMPLED, 1)
+        stride = math.ceil(len(pool.threads) / MOST_SAMPLED) or 1
         frames = sys._current_frames()
-        chosen = [each.ident for each in pool.threads[self._looks % stride::stride]]
-        stacks = [frames_of_job(frames[each], self._loop) for each in chosen if each in frames]
+        threads = pool.threads[self._looks % stride::stride]
+        tops = [frames[each.ident] for each in threads if each.ident in frames]
+        stacks = [
+            frames_of_job(top) for top in tops
+            if pool.tasks is None or waiter_for_job(top) in pool.tasks
+        ]
         return [
             {"held_ms": stride * full_ms, "frames": describe(stack), "request": request_in(stack)}
             for stack in stacks

@@ -6,6 +6,7 @@ from types import FrameType
 from typing import Any
 
 from .link import SETTINGS, Link
+from .stacks import local_of
 
 ASGI_PACKAGES = ("starlette", "fastapi", "uvicorn", "hypercorn")
 MOST_SERVED = 1000
@@ -16,10 +17,10 @@ def request_in(stack: list[FrameType]) -> list[str] | None:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         try:
             if package in ASGI_PACKAGES and "scope" in frame.f_code.co_varnames:
-                scope = frame.f_locals["scope"]
+                scope = local_of(frame, "scope")
                 return _of_asgi(scope, scope.get("route"))
             if package == "aiohttp" and frame.f_code.co_name == "_handle":
-                request = frame.f_locals["request"]
+                request = local_of(frame, "request")
                 return _of_aiohttp(request.method, request.path, request.match_info)
         except Exception:
             pass  # it is no HTTP request, or an outer frame has it

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 
 from .heartbeat import PERIOD_MS, THRESHOLD_MS, Heartbeat
 from .link import Link, now_ms
@@ -21,6 +22,8 @@ class Sampler:
         self.heartbeat: Heartbeat | None = None
         self._link = link
         self._cpu_ms: dict[int, float] = {}
+        # This thread would make every fork warn, and under -W error fail.
+        warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning)
         # Signals are for the program's threads, and `threading` does not list this one.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         try:
@@ -47,7 +50,7 @@ class Sampler:
         own_ms = spent.pop(heartbeat.thread, 0)
         for thread in sorted(spent, key=spent.__getitem__)[-MOST_OTHER_THREADS:]:
             if spent[thread] >= LEAST_CPU_MS and thread in frames:
-                stack = frames_of_job(frames[thread], heartbeat.loop)
+                stack = frames_of_job(frames[thread])
                 self._link.queue(capture={
                     "at_ms": at_ms, "cpu_ms": spent[thread], "is_of_other_thread": True,
                     "frames": describe(stack), "request": request_in(stack),

@@ -9,6 +9,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 DEEPEST = 200
+MOST_WAITERS = 6
 STARTED_IN = os.getcwd()
 
 
@@ -21,37 +22,57 @@ def frames_from(frame: FrameType | None, outer: FrameType | None = None) -> list
     return frames
 
 
-def frames_of_job(frame: FrameType, loop: asyncio.AbstractEventLoop) -> list[FrameType]:
+def frames_of_job(frame: FrameType) -> list[FrameType]:
     """A thread's stack. A pool's goes on with the coroutines that wait for its job."""
     frames = frames_from(frame)
     try:
-        future = next(filter(None, map(_future_in, reversed(frames))), None)
-        waiters = (each for each in asyncio.all_tasks(loop) if _waits_for(each, future))
-        task = next(waiters, None) if future else None
-    except (AttributeError, KeyError, RuntimeError, ValueError):  # it moved on meanwhile
-        return frames
-    waiting = []
-    coroutine = task and task.get_coro()
-    while step := getattr(coroutine, "cr_frame", None):
-        waiting.append(step)
-        coroutine = getattr(coroutine, "cr_await")
-    return frames + waiting[::-1]
+        future = waiter_for_job(frame)
+        for _ in range(MOST_WAITERS):
+            waiting = []
+            coroutine = future.get_coro() if isinstance(future, asyncio.Task) else None
+            while step := getattr(coroutine, "cr_frame", None):
+                waiting.append(step)
+                coroutine = getattr(coroutine, "cr_await")
+            frames += reversed(waiting)
+            future = _waiter_of(future)
+    except (AttributeError, KeyError, ValueError):
+        pass  # it has moved on meanwhile
+    return frames
 
 
-def _waits_for(task: Any, future: object) -> bool:
-    return task._fut_waiter is future
+def waiter_for_job(frame: FrameType) -> Any:
+    futures = (_future_in(each) for each in reversed(frames_from(frame)))
+    return _waiter_of(next(filter(None, futures), None))
 
 
-def _future_in(frame: FrameType) -> object:
-    """The loop's future for the job, if this is the frame in which a pool runs one."""
+def _future_in(frame: FrameType) -> Any:
+    """That of the job, if this is the frame in which a pool runs one."""
     module = frame.f_globals.get("__name__") if frame.f_code.co_name == "run" else None
     if module == "anyio._backends._asyncio":
-        return frame.f_locals.get("future")
-    if module != "concurrent.futures.thread":
-        return None
-    callbacks = frame.f_locals["self"].future._done_callbacks
-    held = (cell.cell_contents for each in callbacks for cell in each.__closure__ or ())
-    return next((each for each in held if isinstance(each, asyncio.Future)), None)
+        return local_of(frame, "future")
+    is_work_item = module == "concurrent.futures.thread"
+    return getattr(local_of(frame, "self"), "future", None) if is_work_item else None
+
+
+def _waiter_of(future: Any) -> Any:
+    """The task that its end wakes, or the future that its end completes, as that of `gather`."""
+    callbacks = getattr(future, "_done_callbacks", None) or [
+        callback for callback, _ in getattr(future, "_callbacks", None) or ()
+    ]
+    for callback in callbacks:
+        cells = getattr(callback, "__closure__", None) or ()
+        for held in [getattr(callback, "__self__", None), *(each.cell_contents for each in cells)]:
+            if isinstance(held, asyncio.Future) and held is not future:
+                return held
+    return None
+
+
+def local_of(frame: FrameType, name: str) -> Any:
+    variables = frame.f_locals
+    value = variables.get(name)
+    if isinstance(variables, dict):  # before Python 3.13 it is a copy, and keeps them all alive
+        variables.clear()
+    return value
 
 
 def describe(frames: list[FrameType]) -> list[list[object]]:

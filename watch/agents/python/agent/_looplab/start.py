@@ -2,12 +2,16 @@
 
 import sys
 
+TYPE_CHECKING = False  # without loading `typing`
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
 
 def hook(module: object) -> None:
     """Every loop tells asyncio when it starts and stops, and uvloop does too."""
     tell_asyncio = getattr(module, "_set_running_loop")
 
-    def set_running_loop(loop: object) -> None:
+    def set_running_loop(loop: "AbstractEventLoop | None") -> None:
         tell_asyncio(loop)
         try:
             from .loops import loop_changed
