@@ -103,8 +103,9 @@ Run measure_one(const Options& options, std::string_view name, const std::string
                         .longest_wait = 2s};
   Run run{{}, std::string{name}};
   if (!run.is_idle()) run.url = fmt::format("/{}/{}", options.job, name);
-  Route route{run.url,
-              {server.at(run.url + query_for(options.job)), body.empty() ? "GET" : "POST", body}};
+  Route route{
+      run.url,
+      {server.at(run.url + query_for(options.job)), body.empty() ? "GET" : "POST", Body{body}}};
   const LoadPlan load{.routes = {&route, 1},
                       .greeting = Request{health}.to_message(),
                       .connections = options.connections,

@@ -105,7 +105,7 @@ void Flags::whole_seconds(const std::string& name, std::chrono::seconds& value,
   };
   app_.add_option_function<std::string>(name, store, help)
       ->type_name("TIME")
-      ->default_str(fmt::format("{}s", value.count()));
+      ->default_str(value.count() > 0 ? fmt::format("{}s", value.count()) : "");
 }
 
 void Flags::size(const std::string& name, std::size_t& value, const std::string& help) {

@@ -171,6 +171,8 @@ void define_traffic(Flags& flags, RunOptions& options) {
   flags.text("--expect-status", options.expected_statuses,
              "Good statuses, in place of any 2xx or 304");
   flags.text("--expect-body", options.expected_body, "Text that a good reply holds");
+  flags.text("--token-from", options.token_command,
+             "A shell command that prints what {{token}} stands for");
   flags.text("--cacert", options.trust.ca_file, "Trust the certificates in this file");
   flags.toggle("-k,--insecure", options.trust.accepts_any, "Accept any certificate");
 
@@ -178,7 +180,9 @@ void define_traffic(Flags& flags, RunOptions& options) {
   flags.rate("--rate", options.rate, 1e6, "Requests a second, whatever the replies do");
   flags.number("-c,--connections", options.connections, {1, 10'000},
                "Requests kept in flight (8); with a rate, the most");
-  flags.whole_seconds("-d,--duration", options.duration, "How long each route is loaded");
+  flags.whole_seconds(
+      "-d,--duration", options.duration,
+      "How long each route is loaded: 5s, or less for one of many that does no harm");
   flags.number("--repeat", options.rounds, {1, 1000}, "Rounds, so that compare can give intervals");
   flags.toggle("--mix", options.mixes, "Load all routes at once");
   flags.toggle("--find-rate", options.finds_rate,

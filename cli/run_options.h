@@ -15,11 +15,12 @@ struct RunOptions {
   std::string body_file;
   std::string expected_statuses;
   std::string expected_body;
+  std::string token_command;
   loadtests::Trust trust;
 
   std::size_t connections = 0;
   double rate = 0;
-  std::chrono::seconds duration = 5s;
+  std::chrono::seconds duration{};
   int rounds = 1;
   bool mixes = false;
   bool finds_rate = false;
@@ -42,6 +43,8 @@ struct RunOptions {
   std::string cpu_profile;
   bool as_markdown = false;
 };
+
+void refuse_if(bool is_wrong, std::string_view advice);
 
 // Reads the files that the flags name. Throws, with what to write instead, if they make no sense.
 loadtests::Plan make_plan(const RunOptions& options);

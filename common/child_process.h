@@ -15,7 +15,7 @@
 namespace looplab {
 
 // A program that, with all that it starts, cannot outlive this one, even after Ctrl-C or a kill.
-// No shell is involved. Start it from the main thread.
+// No shell is involved. The thread that starts it has to outlive it.
 //
 //   const ChildProcess wrk{{"wrk", "--version"}};
 //   wrk.wait_for_output("\n");

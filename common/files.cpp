@@ -10,7 +10,6 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <iterator>
 #include <random>
 #include <system_error>
 
@@ -71,11 +70,25 @@ bool write_all(int descriptor, std::string_view content) {
   return true;
 }
 
-std::string read_whole_file(const std::filesystem::path& path) {
+std::size_t size_of(const std::filesystem::path& path) {
+  std::error_code not_a_plain_file;
+  const std::size_t size = file_size(path, not_a_plain_file);
+  return not_a_plain_file ? 0 : size;
+}
+
+void append_file(std::string& bytes, const std::filesystem::path& path) {
   std::ifstream file{path, std::ios::binary};
   if (!file) throw failure("read", path, errno);
   if (std::filesystem::is_directory(path)) throw failure("read", path, EISDIR);
-  return {std::istreambuf_iterator<char>{file}, {}};
+  bytes.reserve(bytes.size() + size_of(path));
+  char piece[64 * 1024];
+  while (file.read(piece, sizeof piece).gcount() > 0) bytes.append(piece, file.gcount());
+}
+
+std::string read_whole_file(const std::filesystem::path& path) {
+  std::string bytes;
+  append_file(bytes, path);
+  return bytes;
 }
 
 std::string read_text_file(const std::filesystem::path& path) {

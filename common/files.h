@@ -16,6 +16,9 @@ bool is_stream(const std::filesystem::path& path);
 bool write_all(int descriptor, std::string_view content);
 
 std::string read_whole_file(const std::filesystem::path& path);
+void append_file(std::string& bytes, const std::filesystem::path& path);
+std::size_t size_of(
+    const std::filesystem::path& path);  // 0 for a pipe, or a file that is not there
 
 // As UTF-8 with LF line ends, whether an editor or PowerShell saved it so or not.
 std::string read_text_file(const std::filesystem::path& path);

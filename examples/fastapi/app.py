@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import os
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI, HTTPException, security
 
 app = FastAPI()
 
@@ -24,3 +24,20 @@ async def login(password: str = "hunter2") -> bool:
     if "FIXED" in os.environ:
         return await asyncio.to_thread(check_password, password)
     return check_password(password)
+
+
+def signed_in(
+    given: security.HTTPAuthorizationCredentials = Depends(security.HTTPBearer()),
+) -> None:
+    if given.credentials != "demo-token":
+        raise HTTPException(401)
+
+
+@app.post("/token")
+async def token() -> dict[str, str]:
+    return {"token": "demo-token"}
+
+
+@app.get("/orders/{number}/total", dependencies=[Depends(signed_in)])
+async def total(number: int) -> int:
+    return sum(range(number, 10_000_000))

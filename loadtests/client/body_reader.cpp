@@ -17,7 +17,8 @@ BodyReader::BodyReader(const Message& message, Reply& reply) : message_{message}
 }
 
 bool BodyReader::wants_more() const {
-  return (!message_.text_to_find.empty() && !reply_.has_text) ||
+  return (message_.finds_graphql_errors && !reply_.has_graphql_errors) ||
+         (!message_.text_to_find.empty() && !reply_.has_text) ||
          (message_.wants_excerpt && reply_.excerpt.size() < kExcerptSize);
 }
 
@@ -39,6 +40,7 @@ void BodyReader::add(std::string_view bytes) {
 void BodyReader::add_decoded(std::string_view text) {
   if (message_.wants_excerpt)
     reply_.excerpt += text.substr(0, kExcerptSize - reply_.excerpt.size());
+  if (message_.finds_graphql_errors) reply_.has_graphql_errors = errors_.add(text);
   const std::string_view wanted = message_.text_to_find;
   if (wanted.empty() || reply_.has_text) return;
   window_ += text;

@@ -4,12 +4,14 @@
 
 #include <string>
 
+#include "loadtests/client/graphql_errors.h"
 #include "loadtests/client/reply.h"
 #include "loadtests/client/request.h"
 
 namespace looplab::loadtests {
 
-// Fills in a reply's `has_text` and `excerpt` as its body goes by, in constant memory.
+// Fills in a reply's `has_text`, `has_graphql_errors` and `excerpt` as its body goes by, in
+// constant memory.
 class BodyReader {
  public:
   static bool can_decode(std::string_view content_encoding);
@@ -28,6 +30,7 @@ class BodyReader {
   const Message& message_;
   Reply& reply_;
   z_stream inflater_{};
+  GraphqlErrorFinder errors_;
   std::string window_;  // the end of the last piece, where the text may have begun
 };
 

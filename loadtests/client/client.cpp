@@ -18,8 +18,11 @@ bool is_local_shortage(int uv_error) {
 }  // namespace
 
 struct Client::Exchange {
+  bool is_sent() const { return unsent.empty() && unsent_body.empty(); }
+
   const Message& message;
   std::string_view unsent;
+  std::string_view unsent_body;
   Reply reply;
   bool should_retry = false;
   Promise done;
@@ -28,7 +31,7 @@ struct Client::Exchange {
 
 Task<Reply> Client::ask(Message message) {
   for (bool is_retry = false;; is_retry = true) {
-    Exchange exchange{message, *message.bytes};
+    Exchange exchange{message, *message.bytes, message.large_body.view()};
     exchange.reply.waited_to_connect = !is_accepted();
     exchange.reply.was_sent_again = is_retry && has_reused_a_connection_;
     exchanges_.push_back(&exchange);
@@ -47,6 +50,7 @@ Task<Reply> Client::ask(Message message, Duration timeout) {
 }
 
 void Client::hang_up() {
+  was_hung_up_ = true;
   const bool is_mid_reply = reader_ && reader_->has_begun();
   close(Failure::timed_out, is_mid_reply ? "it began one and went on" : "it did not answer");
 }
@@ -75,11 +79,19 @@ void Client::on_connected() {
 void Client::send_requests() {
   if (!is_connected_ || (tls_ && !tls_->is_established())) return;
   while (fully_sent_ < exchanges_.size() && !socket_->congested()) {
-    std::string_view& unsent = exchanges_[fully_sent_]->unsent;
-    const std::string_view piece = unsent.substr(0, kPieceSize);
-    tls_ ? tls_->write(piece) : socket_->write(piece);
-    unsent.remove_prefix(piece.size());
-    if (unsent.empty()) ++fully_sent_;
+    Exchange& exchange = *exchanges_[fully_sent_];
+    const bool is_in_body = exchange.unsent.empty();
+    std::string_view& unsent = is_in_body ? exchange.unsent_body : exchange.unsent;
+    const auto write = [this](std::string_view piece) {
+      tls_ ? tls_->write(piece) : socket_->write(piece);
+    };
+    if (is_in_body && exchange.message.take_piece) {
+      write(exchange.message.take_piece(unsent));
+    } else {
+      write(unsent.substr(0, kPieceSize));
+      unsent.remove_prefix(std::min(kPieceSize, unsent.size()));
+    }
+    if (exchange.is_sent()) ++fully_sent_;
   }
 }
 
@@ -134,7 +146,7 @@ void Client::finish_reply() {
   exchange.reply.ended = arrival_ && *arrival_ > exchange.asked ? *arrival_ : Clock::now();
   exchange.done.resolve();
   // A reply that comes before the whole request has gone leaves the connection unusable.
-  const bool is_reusable = reader_->keeps_alive() && exchange.unsent.empty();
+  const bool is_reusable = reader_->keeps_alive() && exchange.is_sent();
   reader_.reset();
   exchanges_.pop_front();
   if (std::exchange(has_answered_, true)) has_reused_a_connection_ = true;

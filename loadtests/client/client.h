@@ -25,6 +25,7 @@ class Client final : Socket::Owner {
   // Closes the connection. Requests that are still waiting have timed out.
   void hang_up();
 
+  bool was_hung_up() const { return was_hung_up_; }
   bool is_busy() const { return !exchanges_.empty(); }
   // The server has accepted this connection, answered on it, and kept it open.
   bool is_accepted() const { return has_answered_ && is_open(); }
@@ -57,6 +58,7 @@ class Client final : Socket::Owner {
   std::size_t fully_sent_ = 0;         // how many of them, from the front
   std::optional<Instant> arrival_;     // of the bytes being read
   std::optional<TimerId> pause_;       // in reading
+  bool was_hung_up_ = false;
   bool is_connected_ = false;
   bool has_answered_ = false;
   bool has_reused_a_connection_ = false;  // some servers close after every reply, unannounced

@@ -20,10 +20,12 @@ struct Reply {
   std::string location;
   std::string allow;
   std::string content_encoding;
+  bool is_event_stream = false;
   bool is_from_cache = false;  // by its own headers
 
   std::uint64_t body_size = 0;  // as sent
   bool has_text = false;
+  bool has_graphql_errors = false;
   std::string excerpt;
 };
 

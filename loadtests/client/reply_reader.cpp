@@ -102,6 +102,8 @@ void ReplyReader::take_header(std::string_view name, std::string_view value) {
     parse({"Connection: ", value, "\r\n"});
   } else if (is("content-encoding")) {
     if (!equals_ignoring_case(value, "identity")) reply_.content_encoding = lower_case(value);
+  } else if (is("content-type")) {
+    reply_.is_event_stream = value.starts_with("text/event-stream");
   } else if (is("location")) {
     reply_.location = value;
   } else if (is("allow")) {

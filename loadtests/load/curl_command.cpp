@@ -12,8 +12,8 @@
 #include "common/byte_set.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "loadtests/load/form.h"
 #include "loadtests/load/shell_words.h"
-#include "loadtests/load/traffic.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -22,17 +22,21 @@ using Value = const std::string&;
 
 // What the options of one command have said so far.
 struct Draft {
-  std::string read_file(const std::filesystem::path& name) const {
+  std::filesystem::path find_file(const std::filesystem::path& name) const {
     if (name == "-") throw std::runtime_error{"there is no standard input to read; name a file"};
-    return read_whole_file(exists(name) || !exists(directory / name) ? name : directory / name);
+    return exists(name) || !exists(directory / name) ? name : directory / name;
+  }
+
+  std::string read_file(const std::filesystem::path& name) const {
+    return read_whole_file(find_file(name));
   }
 
   std::string text_or_file(Value value) const {
     return value.starts_with('@') ? read_file(value.substr(1)) : value;
   }
 
-  void add_data(Value part, const char* separator = "&") {
-    data = data ? *data + separator + part : part;
+  void add_data(std::string part, const char* separator = "&") {
+    data = data ? std::move(*data) + separator + part : std::move(part);
   }
 
   std::filesystem::path directory;
@@ -41,6 +45,7 @@ struct Draft {
   std::string method;
   std::optional<std::string> data;
   std::optional<std::filesystem::path> upload;
+  std::vector<FormPart> form;
   Headers given;                     // with -H
   std::vector<std::string> removed;  // with -H 'Name:'
   Headers implied;                   // by other options, which -H overrides
@@ -85,7 +90,7 @@ void add_user(Draft& draft, Value value) {
 void add_form_data(Draft& draft, Value value) {
   std::string part = draft.text_or_file(value);
   if (value.starts_with('@')) std::erase_if(part, [](char c) { return c == '\r' || c == '\n'; });
-  draft.add_data(part);
+  draft.add_data(std::move(part));
 }
 
 // "content", "=content", "name=content", "@file" or "name@file".
@@ -96,16 +101,41 @@ void add_urlencoded_data(Draft& draft, Value value) {
   const bool is_file = mark != std::string::npos && value[mark] == '@';
   boost::urls::encoding_opts options;
   options.space_as_plus = true;
-  const std::string encoded = boost::urls::encode(is_file ? draft.read_file(rest) : rest,
-                                                  boost::urls::unreserved_chars, options);
-  const std::string counter = boost::urls::encode(kCounter, boost::urls::unreserved_chars);
-  draft.add_data((name.empty() ? "" : name + '=') + replace_all(encoded, counter, kCounter));
+  std::string encoded = boost::urls::encode(is_file ? draft.read_file(rest) : rest,
+                                            boost::urls::unreserved_chars, options);
+  for (const std::string_view placeholder : {kCounter, kToken})
+    encoded = replace_all(encoded, boost::urls::encode(placeholder, boost::urls::unreserved_chars),
+                          placeholder);
+  draft.add_data((name.empty() ? "" : name + '=') + encoded);
 }
 
 void add_json(Draft& draft, Value value) {
   draft.add_data(draft.text_or_file(value), "");
   imply(draft, "Content-Type", "application/json");
   imply(draft, "Accept", "application/json");
+}
+
+void add_inline_data(Draft& draft, Value text) {
+  if (has_lost_its_file(text)) {
+    throw std::runtime_error{
+        "the browser left the uploaded file's bytes out of this command; send the form with -F "
+        "name=@file"};
+  }
+  draft.add_data(text);
+}
+
+void add_binary_data(Draft& draft, Value text) {
+  text.starts_with('@') ? draft.add_data(draft.text_or_file(text)) : add_inline_data(draft, text);
+}
+
+void add_form_part(Draft& draft, Value value) {
+  FormPart& part = draft.form.emplace_back(FormPart::parse(value));
+  if (part.file) part.file = draft.find_file(*part.file);
+}
+
+void add_form_string(Draft& draft, Value value) {
+  if (value.find('=') == std::string::npos) throw std::runtime_error{"write it as name=value"};
+  draft.form.push_back({value.substr(0, value.find('=')), value.substr(value.find('=') + 1)});
 }
 
 void ignore(Draft& /*draft*/, Value /*value*/) {}
@@ -134,9 +164,10 @@ constexpr Option kOptions[] = {
     {"--compressed", false,
      [](Draft& draft, Value) { imply(draft, "Accept-Encoding", "deflate, gzip"); }},
     {"-d --data --data-ascii", true, add_form_data},
-    {"--data-raw", true, [](Draft& draft, Value text) { draft.add_data(text); }},
-    {"--data-binary", true,
-     [](Draft& draft, Value text) { draft.add_data(draft.text_or_file(text)); }},
+    {"--data-raw", true, add_inline_data},
+    {"--data-binary", true, add_binary_data},
+    {"-F --form", true, add_form_part},
+    {"--form-string", true, add_form_string},
     {"--data-urlencode", true, add_urlencoded_data},
     {"--json", true, add_json},
     {"-T --upload-file", true, [](Draft& draft, Value name) { draft.upload = name; }},
@@ -164,8 +195,8 @@ const Option& find_option(std::string_view name, int line) {
 }
 
 // Applies the options in one word, such as --silent or -sXPOST, and moves past any value.
-void read_options(Draft& draft, ShellCommand::const_iterator& word,
-                  ShellCommand::const_iterator end) {
+void read_options(Draft& draft, std::vector<Word>::const_iterator& word,
+                  std::vector<Word>::const_iterator end) {
   const int line = word->line;
   const bool is_long = word->text.starts_with("--");
   for (std::string rest = word->text.substr(1); !rest.empty();) {
@@ -206,14 +237,15 @@ void remove_dot_segments(Target& target) {
                                 boost::urls::url{*parsed}.normalize_path().buffer());
 }
 
-Request to_request(const Draft& draft) {
+Request to_request(Draft& draft) {
   if (draft.urls.size() != 1) {
     throw std::runtime_error{
         fmt::format("a command needs one URL, and this has {}; check its "
                     "quotes, and the backslash at the end of each line",
                     draft.urls.size())};
   }
-  if (draft.upload && draft.data) throw std::runtime_error{"-T cannot go with -d"};
+  if (int{draft.upload.has_value()} + int{draft.data.has_value()} + int{!draft.form.empty()} > 1)
+    throw std::runtime_error{"only one of -T, -d and -F can give the body"};
   const std::string& url = draft.urls.front();
   Request request{Target::parse(draft.has_globs ? without_glob_escapes(url) : url, draft.trust)};
   if (!draft.keeps_dot_segments) remove_dot_segments(request.target);
@@ -224,11 +256,14 @@ Request to_request(const Draft& draft) {
         request_target(target + (target.find('?') == std::string::npos ? '?' : '&') + *draft.data);
   } else if (draft.data) {
     request.method = "POST";
-    request.body = *draft.data;
+    request.body = Body{std::move(*draft.data)};
     headers.add({"Content-Type", "application/x-www-form-urlencoded"});
+  } else if (!draft.form.empty()) {
+    request.method = "POST";
+    request.body = Body{form_body(draft.form)};
   } else if (draft.upload) {
     request.method = "PUT";
-    request.body = draft.read_file(*draft.upload);
+    request.body = Body{draft.read_file(*draft.upload)};
     std::string& target = request.target.path_and_query;
     if (target.ends_with('/')) target = request_target(target + draft.upload->filename().string());
   }
@@ -236,10 +271,16 @@ Request to_request(const Draft& draft) {
   headers.set_all(draft.implied);
   for (const std::string& name : draft.removed) headers.erase(name);
   headers.set_all(draft.given);
+  if (!draft.form.empty()) {
+    const Headers::Header* given = headers.find("Content-Type");
+    const std::string type =
+        given ? given->value.substr(0, given->value.find(';')) : "multipart/form-data";
+    headers.set({"Content-Type", fmt::format("{}; boundary={}", type, kFormBoundary)});
+  }
   return request;
 }
 
-Request read_command(const ShellCommand& command, Draft draft) {
+Request read_command(const std::vector<Word>& command, Draft draft) {
   const auto& [program, line] = command.front();
   if (program != "curl" && program != "curl.exe") {
     throw LineError{line, program.starts_with('-')
@@ -260,15 +301,41 @@ Request read_command(const ShellCommand& command, Draft draft) {
   }
 }
 
+// Those above a command that is itself commented out are that command's.
+CurlCommand read_comments(const std::vector<Word>& comments) {
+  CurlCommand command;
+  for (const auto& [text, line] : comments) {
+    const std::string word = text.substr(0, text.find_first_of(" \t"));
+    const std::string value{trimmed(std::string_view{text}.substr(word.size()))};
+    if (word == "curl") command = {};
+    if (word != "@name" && !word.starts_with("@expect")) continue;
+    try {
+      if (value.empty()) throw std::runtime_error{printable(word) + " needs a value"};
+      if (word == "@name") {
+        command.name = printable(value);
+      } else if (word == "@expect-status") {
+        command.expected.statuses = Expectation::parse_statuses(value);
+      } else if (word == "@expect-body") {
+        command.expected.body_text = value;
+      } else {
+        throw std::runtime_error{"write @expect-status or @expect-body"};
+      }
+    } catch (const std::runtime_error& error) {
+      throw LineError{line, error.what()};
+    }
+  }
+  return command;
+}
+
 }  // namespace
 
-std::vector<Request> read_curl_commands(std::string_view script, const Trust& trust,
-                                        const std::filesystem::path& directory) {
-  std::vector<Request> requests;
-  for (const ShellCommand& command : split_shell_commands(script)) {
-    requests.push_back(read_command(command, {directory, trust}));
-  }
-  return requests;
+std::vector<CurlCommand> read_curl_commands(std::string_view script, const Trust& trust,
+                                            const std::filesystem::path& directory) {
+  std::vector<CurlCommand> commands;
+  for (const auto& [words, comments] : split_shell_commands(script))
+    commands.emplace_back(read_comments(comments)).request =
+        read_command(words, {directory, trust});
+  return commands;
 }
 
 std::string checked_method(std::string_view method) {

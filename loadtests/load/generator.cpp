@@ -13,20 +13,24 @@ namespace looplab::loadtests {
 namespace {
 
 constexpr std::size_t kRoomForProbes = 4;
+constexpr std::size_t kMostRefusals = 200;  // in a row
 constexpr Duration kTimeToSendBacklog = 250ms;
 constexpr Duration kPauseAfterFailedConnect = 100ms;
 
 class Sender {
  public:
-  Sender(Loop& loop, const LoadPlan& plan, std::list<Client>& clients, Instant start)
+  Sender(Loop& loop, const LoadPlan& plan, std::list<Client>& clients, Instant start,
+         std::stop_source stop)
       : loop_{loop},
         plan_{plan},
         clients_{clients},
         start_{start},
+        stop_{std::move(stop)},
         schedule_{loop, plan.rate, start, plan.duration},
         last_reply_{start} {}
 
-  Task<LoadFigures> run(const std::stop_token& stop) {
+  Task<LoadFigures> run() {
+    const std::stop_token stop = stop_.get_token();
     if (plan_.routes.size() > 1) {
       for (const Route& route : plan_.routes) figures_.failed_by_route[route.name] = 0;
     }
@@ -58,9 +62,7 @@ class Sender {
       const std::optional<Instant> due = co_await schedule_.next();
       if (!due) co_return;
       Route& route = plan_.routes[next_route_++ % plan_.routes.size()];
-      Message message = route.next_message(plan_.expected);
-      message.read_rate = plan_.read_rate;
-      const Reply reply = co_await client.ask(std::move(message));
+      const Reply reply = co_await route.ask(loop_, client, {.read_rate = plan_.read_rate});
       record(route, *due, reply);
       const bool cannot_connect =
           reply.failure == Failure::cannot_connect || reply.failure == Failure::local;
@@ -76,13 +78,27 @@ class Sender {
       last_reply_ = reply.ended;
       if (plan_.read_rate > 0) first_bytes_.add(reply.began - due);
     }
-    if (const std::optional<std::string> fault = plan_.expected.fault_in(reply)) {
+    const std::optional<std::string> fault = route.expected.fault_in(reply);
+    note_refusal(reply, fault);
+    if (fault) {
       figures_.add_failure(*fault);
       if (plan_.routes.size() > 1) ++figures_.failed_by_route[route.name];
     } else {
       ++figures_.ok;
       figures_.ok_bytes += reply.body_size;
     }
+  }
+
+  // Going on would only flood the server's log, or lock the account.
+  void note_refusal(const Reply& reply, const std::optional<std::string>& fault) {
+    const int status = reply.status;
+    const bool is_refusal = fault && (status == 401 || status == 403 || status == 429 ||
+                                      status / 100 == 3 || reply.has_graphql_errors);
+    refusals_in_a_row_ = is_refusal ? refusals_in_a_row_ + 1 : 0;
+    if (refusals_in_a_row_ != kMostRefusals) return;
+    figures_.refused_as = *fault;
+    schedule_.end();
+    stop_.request_stop();
   }
 
   LoadFigures finish() {
@@ -104,9 +120,11 @@ class Sender {
   const LoadPlan& plan_;
   std::list<Client>& clients_;
   const Instant start_;
+  std::stop_source stop_;
   Schedule schedule_;
   InFlight sending_;
   std::size_t next_route_ = 0;
+  std::size_t refusals_in_a_row_ = 0;
   Instant last_reply_;
   LatencyCounts first_bytes_;
   LoadFigures figures_;
@@ -129,6 +147,7 @@ class Generator final : public Load {
 
   Duration wait_to_connect() const override { return longest_wait_; }
   void start(Instant at) override { start_.set_value(at); }
+  bool was_refused() const override { return stop_.stop_requested(); }
   bool has_ended() const override { return figures_.wait_for(0s) == std::future_status::ready; }
   LoadFigures figures() override { return figures_.get(); }
 
@@ -140,9 +159,8 @@ class Generator final : public Load {
     longest_wait_ = opened.longest_wait;
     connected_.set_value();
     const Instant start = started_.get();
-    Sender sender{loop, plan_, opened.clients, start};
-    const std::stop_token stop = stop_.get_token();
-    LoadFigures figures = co_await sender.run(stop);
+    Sender sender{loop, plan_, opened.clients, start, stop_};
+    LoadFigures figures = co_await sender.run();
     co_return figures;
   }
 

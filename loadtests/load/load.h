@@ -9,8 +9,7 @@
 namespace looplab::loadtests {
 
 struct LoadPlan {
-  std::span<Route> routes;  // on one origin, and sent to in turn
-  Expectation expected;
+  std::span<Route> routes;      // on one origin, and sent to in turn
   Message greeting;             // harmless, to have each connection accepted
   std::size_t connections = 8;  // and so the most requests in flight
   double rate = 0;              // requests a second; 0 sends each as the one before it ends
@@ -29,6 +28,7 @@ class Load {
   virtual Duration wait_to_connect() const { return {}; }  // the longest, as it got ready
   virtual Duration time_to_start() const { return 20ms; }  // between `start` and its `at`
   virtual void start(Instant at) = 0;
+  virtual bool was_refused() const { return false; }  // and so has stopped early
   virtual bool has_ended() const = 0;
   virtual LoadFigures figures() = 0;  // once it has ended; throws if there are none
 };

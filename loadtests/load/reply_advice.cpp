@@ -23,7 +23,7 @@ std::string advice_for(const Request& request, const Reply& reply) {
   }
   if (status == 429) return "lift the server's rate limit for this test";
   if (status / 100 == 4 || status / 100 == 5) {
-    return request.body.empty()
+    return request.body.view().empty()
                ? "send what it needs with -X and --body FILE, and see the server's log"
                : "check the --body and its Content-Type, and see the server's log";
   }
@@ -42,6 +42,8 @@ std::string destination_of(const Request& request, const Reply& reply) {
 
 std::string explain_bad_reply(const Request& request, const Reply& reply,
                               const Expectation& expected) {
+  if (reply.failure == Failure::timed_out && reply.is_event_stream)
+    return "the reply never ended; it is an event stream, so leave this route out";
   if (reply.failure == Failure::timed_out) {
     return fmt::format("no reply ended in time, as {}; if it is only slow, raise --patience",
                        reply.cause);
@@ -51,9 +53,11 @@ std::string explain_bad_reply(const Request& request, const Reply& reply,
     return fmt::format("it got only a {0}{1}; {2}. If a {0} is right, add --expect-status {0}",
                        reply.status, destination_of(request, reply), advice_for(request, reply));
   }
+  if (reply.has_graphql_errors)
+    return "its reply held GraphQL errors; check its query and its token";
   if (!BodyReader::can_decode(reply.content_encoding)) {
     return fmt::format(
-        "its reply is compressed with {}, which --expect-body cannot search; add "
+        "its reply is compressed with {}, which looplab cannot search; add "
         "-H 'Accept-Encoding: gzip'",
         printable(reply.content_encoding));
   }

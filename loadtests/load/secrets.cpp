@@ -86,9 +86,15 @@ void add_json(std::string_view text, Values& values) {
   }
 }
 
+// An upload is not taken apart. Any word that it holds is a secret.
+bool is_opaque(std::string_view body) {
+  return body.size() > Request::kLargeBody || body.starts_with("--");
+}
+
 Values values_in(std::span<const Request> requests) {
   Values values;
-  for (const auto& [target, method, body] : requests) {
+  for (const auto& [target, method, bytes] : requests) {
+    const std::string_view body = bytes.view();
     if (target.path() != target.path_and_query)
       add_pairs(target.path_and_query.substr(target.path().size() + 1), '&', values);
     for (const auto& [name, value] : target.headers) {
@@ -101,6 +107,7 @@ Values values_in(std::span<const Request> requests) {
       const std::string credentials = from_base64(std::string_view{value}.substr(6));
       values.insert({credentials, credentials.substr(credentials.find(':') + 1)});
     }
+    if (is_opaque(body)) continue;
     const bool is_json = trimmed(body).starts_with('{') || trimmed(body).starts_with('[');
     is_json ? add_json(body, values) : add_pairs(body, '&', values);
   }
@@ -136,6 +143,11 @@ std::string without_secrets(std::string_view text, std::span<const Request> requ
     }
   }
   for (const std::string_view word : words) {
+    const auto holds_it = [&](const Request& each) {
+      return is_opaque(each.body.view()) && each.body.view().find(word) != std::string_view::npos;
+    };
+    if (word.size() >= kShortestWord && std::ranges::any_of(requests, holds_it))
+      mark(text, word, is_secret);
     if (word.size() >= 12 && word.find_first_of("0123456789") != std::string_view::npos)
       mark(text, word, is_secret);
   }

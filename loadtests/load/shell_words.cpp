@@ -8,6 +8,8 @@
 #include <optional>
 #include <utility>
 
+#include "common/text.h"
+
 namespace looplab::loadtests {
 namespace {
 
@@ -25,8 +27,10 @@ class Splitter {
 
  private:
   void read_next() {
-    const bool starts_command = !word_ && command_.empty();
+    const bool starts_command = !word_ && command_.words.empty();
     if (skip_continuation() || (starts_command && skip("$ "))) return;
+    if (starts_command && skip("#")) return read_comment();
+    if (starts_command) is_for_cmd_ = trimmed(this_line()).ends_with(" ^");
     if ((!word_ && skip("#")) || (starts_command && skip("```"))) return skip_line();
     if (skip("\n") || skip(";") || skip("&&") || skip_background()) return end_command();
     if (skip(" ") || skip("\t") || skip("\r") || skip(kNoBreakSpace)) return end_word();
@@ -38,7 +42,7 @@ class Splitter {
     if (!word_) word_ = {"", line_};
     if (skip("'")) return read_single_quoted();
     if (skip("$'")) return read_ansi_quoted();
-    if (skip("\"")) return read_double_quoted();
+    if (skip("\"")) return is_for_cmd_ ? read_swagger_quoted() : read_double_quoted();
     if (skip("^\"")) return read_cmd_quoted();
     for (const std::string_view quote : {"\u2018", "\u2019", "\u201c", "\u201d"}) {
       if (rest_.starts_with(quote)) fail("it has a typographic quote; write a straight one");
@@ -68,8 +72,10 @@ class Splitter {
 
   void read_double_quoted() {
     for (;;) {
-      // For cmd.exe, older browsers double a quote within quotes. In a shell that would be idle.
-      if (!word_->text.empty() && skip("\"\"")) {
+      // For cmd.exe, older browsers double each quote of a JSON body. A shell only joins two
+      // strings.
+      const bool is_json = word_->text.starts_with('{') || word_->text.starts_with('[');
+      if (is_json && skip("\"\"")) {
         word_->text += '"';
         continue;
       }
@@ -79,6 +85,27 @@ class Splitter {
       is_escaped ? rest_.remove_prefix(1) : refuse_expansion();
       word_->text += take_quoted();
     }
+  }
+
+  // For cmd.exe, Swagger UI doubles quotes and carets, and puts a caret before each line end.
+  void read_swagger_quoted() {
+    for (;;) {
+      if (skip(R"(\\"")")) {
+        word_->text += R"(\")";
+      } else if (skip(R"("")") || skip(R"(\")")) {
+        word_->text += '"';
+      } else if (skip("\"")) {
+        return;
+      } else {
+        if (rest_.starts_with("^^") || rest_.starts_with("^\n")) take();
+        word_->text += take_quoted();
+      }
+    }
+  }
+
+  void read_comment() {
+    command_.comments.push_back({std::string{trimmed(this_line())}, line_});
+    skip_line();
   }
 
   void read_ansi_quoted() {
@@ -170,16 +197,17 @@ class Splitter {
     return after < rest_.size() && letters.find(rest_[after]) != std::string_view::npos;
   }
 
-  void skip_line() { rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size())); }
+  std::string_view this_line() const { return rest_.substr(0, rest_.find('\n')); }
+  void skip_line() { rest_.remove_prefix(this_line().size()); }
 
   void end_word() {
-    if (word_ && !is_past_command_) command_.push_back(std::move(*word_));
+    if (word_ && !is_past_command_) command_.words.push_back(std::move(*word_));
     word_.reset();
   }
 
   void end_command() {
     end_word();
-    if (!command_.empty()) commands_.push_back(std::exchange(command_, {}));
+    if (!command_.words.empty()) commands_.push_back(std::exchange(command_, {}));
     is_past_command_ = false;
   }
 
@@ -190,6 +218,7 @@ class Splitter {
   std::optional<Word> word_;
   ShellCommand command_;
   bool is_past_command_ = false;
+  bool is_for_cmd_ = false;
   std::vector<ShellCommand> commands_;
 };
 

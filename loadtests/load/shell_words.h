@@ -17,7 +17,10 @@ struct Word {
   int line;
 };
 
-using ShellCommand = std::vector<Word>;
+struct ShellCommand {
+  std::vector<Word> words;
+  std::vector<Word> comments;  // the lines of comment above it, without their #
+};
 
 // Splits a script into commands and words as a shell would, without running or expanding anything.
 // It knows the quoting of POSIX shells, and that of cmd.exe as browsers on Windows write it.

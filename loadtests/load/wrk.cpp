@@ -46,11 +46,11 @@ std::string complaint_in(std::string_view output) {
 class Wrk final : public Load {
  public:
   explicit Wrk(const LoadPlan& plan)
-      : plan_{plan}, request_{plan.routes.front().request()}, body_{request_.body} {}
+      : plan_{plan}, request_{plan.routes.front().request()}, body_{request_.body.view()} {}
 
   // Starting it and reading a large body would otherwise hold up the first probes.
   Duration time_to_start() const override {
-    return Load::time_to_start() + 5ms * (request_.body.size() >> 20);
+    return Load::time_to_start() + 5ms * (request_.body.view().size() >> 20);
   }
 
   void start(Instant at) override {
@@ -82,7 +82,7 @@ class Wrk final : public Load {
         target.tls ? target.origin()
                    : fmt::format("http://{}:{}", target.address.host(), target.port);
     words.insert(words.end(), {origin, "--", request_.method});
-    if (request_.body.empty()) return words;
+    if (request_.body.view().empty()) return words;
     words.insert(words.end(),
                  {body_.path(), std::to_string(to_seconds(connect_at.time_since_epoch()))});
     return words;
@@ -104,7 +104,7 @@ class Wrk final : public Load {
       const std::string status{key};
       if (status.starts_with('1')) continue;  // wrk takes a prelude for a reply
       figures.statuses[status] = replies.to_number<std::uint64_t>();
-      if (plan_.expected.allows(std::stoi(status))) {
+      if (plan_.routes.front().expected.allows(std::stoi(status))) {
         figures.ok += figures.statuses[status];
       } else {
         figures.add_failure("status " + status, figures.statuses[status]);

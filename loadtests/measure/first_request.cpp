@@ -11,24 +11,22 @@
 namespace looplab::loadtests {
 namespace {
 
-Task<> ask_into(Client& client, Message message, std::optional<Reply>& reply) {
-  reply = co_await client.ask(std::move(message));
+Task<> ask_into(Loop& loop, Route& route, Client& client, std::optional<Reply>& reply) {
+  reply = co_await route.ask(loop, client, {.wants_excerpt = true});
 }
 
-Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
-                      const Probing& probing) {
+Task<FirstReply> send(Loop& loop, Route& route, const Probing& probing) {
+  const Expectation& expected = route.expected;
   Probe health{loop, probing.health.reached, probing.rate};
   co_await health.open(1, 0ms);  // just one, so as not to use up a rate limit
   std::optional<threads::LoopSampler> sampler;
   const auto longest_wait = [&] { return health.longest_wait(); };
   if (probing.loops) sampler.emplace(*probing.loops, longest_wait, probing.worrying_wait);
 
-  Message message = route.next_message(expected);
-  message.wants_excerpt = true;
   Client client{loop, route.request().target};
   std::optional<Reply> reply;
   const Instant began = Clock::now();
-  Task<> asking = ask_into(client, message, reply);
+  Task<> asking = ask_into(loop, route, client, reply);
   health.start(began, 2ms, probing.patience);
 
   const auto is_answered = [&] { return reply.has_value(); };
@@ -46,18 +44,20 @@ Task<FirstReply> send(Loop& loop, Route& route, const Expectation& expected,
   first.figures.health.percentiles.clear();
   if (expected.fault_in(*reply)) {
     first.figures.problem = explain_bad_reply(route.request(), *reply, expected);
+    first.may_be_unwell = reply->status == 0 || reply->status >= 500;
     // A success that was only not the one expected may hold a new token.
     const bool is_other_success = reply->status / 100 == 2 && !expected.allows(reply->status);
-    if (!is_other_success)
-      first.excerpt = without_secrets(trimmed(reply->excerpt), {&route.request(), 1});
+    const Request sent = route.with_secrets();
+    if (!is_other_success && !reply->is_event_stream)
+      first.excerpt = without_secrets(trimmed(reply->excerpt), {&sent, 1});
   }
   co_return first;
 }
 
 }  // namespace
 
-FirstReply send_first_request(Route& route, const Expectation& expected, const Probing& probing) {
-  return run_to_end([&](Loop& loop) { return send(loop, route, expected, probing); });
+FirstReply send_first_request(Route& route, const Probing& probing) {
+  return run_to_end([&](Loop& loop) { return send(loop, route, probing); });
 }
 
 }  // namespace looplab::loadtests

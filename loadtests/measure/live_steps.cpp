@@ -60,12 +60,14 @@ class LiveSteps final : public Steps {
   std::vector<FirstRequest> send_first_requests() override {
     std::vector<FirstRequest> firsts;
     for (Route& route : workload_.routes) {
-      auto [first, excerpt, sent] = send_first_request(route, plan_.expected, probing_for({}));
+      if (route.needs_token()) route.token->fetch_first();
+      auto [first, excerpt, sent, may_be_unwell] = send_first_request(route, probing_for({}));
+      if (first.problem.empty()) good_routes_.push_back(route);
       if (was_interrupted()) throw Interrupted{};
       if (!excerpt.empty()) progress_(fmt::format("{} replied: {}", route.name, excerpt));
       first_latency_ms_ = std::max(first_latency_ms_, first.latency_ms);
       first_blocked_ms_ = std::max(first_blocked_ms_, first.health.max_ms);
-      conclude(first, sent, !first.problem.empty());
+      conclude(first, sent, may_be_unwell);
       firsts.push_back(std::move(first));
       if (firsts.back().ended_badly()) break;
     }
@@ -91,6 +93,14 @@ class LiveSteps final : public Steps {
 
   Figures load(double rate) override {
     return load(load_plan(rate, plan_.probing.duration, connections_for(rate)));
+  }
+
+  Figures screen(double rate, Duration duration) override {
+    const LoadPlan load = load_plan(rate, duration, connections_for(rate));
+    Round round = measure_round(probing_for(duration), &load);
+    if (was_interrupted()) throw Interrupted{};
+    conclude(round.figures, round.began, is_harmed(round.figures, budget_ms()));
+    return std::move(round.figures);
   }
 
   Figures load_flat_out_briefly() override {
@@ -141,8 +151,7 @@ class LiveSteps final : public Steps {
     const Request greeting{check.origin() == loaded().origin()
                                ? check
                                : Target::parse(loaded().origin() + check.path(), loaded().trust)};
-    return {.routes = workload_.routes,
-            .expected = plan_.expected,
+    return {.routes = good_routes_,
             .greeting = greeting.to_message(),
             .connections = connections,
             .rate = rate,
@@ -241,6 +250,7 @@ class LiveSteps final : public Steps {
   const std::shared_ptr<Server> server_;
   const Instant began_;
   const Progress progress_;
+  std::vector<Route> good_routes_;  // whose first request got a good reply
   HealthCheck check_;
   double first_latency_ms_ = 0;  // of the slowest first request
   double first_blocked_ms_ = 0;  // the longest that a probe waited behind one

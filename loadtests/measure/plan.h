@@ -9,15 +9,16 @@ struct Workload {
   std::string name;
   std::vector<Route> routes;  // several in a mix, and none where the load comes from elsewhere
   Target health;
+  std::string fingerprint;  // see Run
 };
 
 // Everything that `looplab run` was asked to measure.
 struct Plan {
   std::vector<Workload> workloads;
-  Probing probing;  // but for its health check, which is each workload's own
-  Expectation expected;
+  Probing probing;              // but for its health check, which is each workload's own
   std::size_t connections = 0;  // 0: as many as suit the rate
   double rate = 0;
+  bool screens = false;  // each route is loaded briefly, and in full only if that does harm
   bool finds_rate = false;
   bool uses_wrk = false;
   int rounds = 1;

@@ -43,7 +43,14 @@ Task<Round> measure(Loop& loop, const Probing& probing, Load* load, std::size_t 
   const auto fresh_answered = [&] { return fresh.has_all_answers(); };
   const auto all_answered = [&] { return health.has_all_answers() && ready.has_all_answers(); };
   const auto load_ended = [&] { return !load || load->has_ended(); };
-  co_await sleep_until(loop, round.ended);
+  const auto was_refused = [&] { return load && load->was_refused(); };
+  while (Clock::now() < round.ended && !was_refused() && !was_interrupted())
+    co_await sleep_until(loop, std::min(round.ended, Clock::now() + 200ms));
+  if (was_refused()) {
+    round.ended = std::min(round.ended, Clock::now());
+    health.stop();
+    fresh.stop();
+  }
   co_await wait_until(loop, all_sent);
   co_await wait_until(loop, fresh_answered);
   co_await wait_until(loop, all_answered, round.ended + probing.patience);

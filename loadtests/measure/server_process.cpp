@@ -69,7 +69,7 @@ std::optional<std::string> ServerProcess::how_it_ended(Duration wait) const {
 std::string ServerProcess::last_output() const {
   std::vector<Request> requests;
   for (const Workload& workload : workloads_) {
-    for (const Route& route : workload.routes) requests.push_back(route.request());
+    for (const Route& route : workload.routes) requests.push_back(route.with_secrets());
     requests.push_back({workload.health});
   }
   const std::string all = without_colours(process_->output());

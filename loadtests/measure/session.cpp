@@ -12,12 +12,14 @@
 #include "loadtests/verdict/experiment.h"
 #include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/liveness.h"
+#include "loadtests/verdict/thresholds.h"
 #include "loadtests/verdict/verdict.h"
 
 namespace looplab::loadtests {
 namespace {
 
 constexpr double kHighestRate = 1e6;
+constexpr Duration kScreening = 500ms;
 constexpr Duration kClosingRest = 2s;
 
 // Further steps would only measure what this one left behind.
@@ -56,6 +58,7 @@ Result Session::measure() {
   try {
     send_first_requests();
     measure_planned_rounds();
+    if (plan_.screens) load_those_that_harmed();
     test_suspects();
     take_closing_rest();
   } catch (const std::runtime_error& error) {
@@ -65,7 +68,8 @@ Result Session::measure() {
     const Figures* harmed = harmed_figures(result_, run);
     if (harmed) run.cause = harmed->loop.time.main_cause();
     // Probes that failed for the prober's own trouble say nothing of the kubelet's.
-    if (harmed || run.failed_probes() == 0)
+    if ((harmed || run.failed_probes() == 0) &&
+        (!run.was_only_screened() || !plan_.screens || run.rounds[0].ended_badly()))
       run.liveness = judge_liveness(run, result_.liveness_probe);
   }
   return std::move(result_);
@@ -73,20 +77,24 @@ Result Session::measure() {
 
 void Session::send_first_requests() {
   std::vector<FirstRequest>& firsts = result_.first_requests;
-  for (const Subject& subject : subjects_) {
-    std::ranges::move(subject.steps->send_first_requests(), std::back_inserter(firsts));
+  for (Subject& subject : subjects_) {
+    const std::vector<FirstRequest> own = subject.steps->send_first_requests();
+    subject.is_skipped =
+        !own.empty() && std::ranges::none_of(own, &std::string::empty, &FirstRequest::problem);
+    firsts.insert(firsts.end(), own.begin(), own.end());
     if (!firsts.empty()) stop_unless_well(firsts.back());
   }
-  if (!std::ranges::all_of(firsts, &std::string::empty, &FirstRequest::problem))
+  if (std::ranges::all_of(subjects_, &Subject::is_skipped))
     throw std::runtime_error{"a first request got no good reply"};
 }
 
 // Rounds are interleaved, so that a slow spell of the machine falls on every route alike.
 void Session::measure_planned_rounds() {
+  const Instant began = Clock::now();
   for (int number = 1; number <= plan_.rounds; ++number) {
     if (plan_.rounds > 1) progress_(fmt::format("Round {} of {}", number, plan_.rounds));
     for (const Subject& subject : subjects_) {
-      const auto& [workload, steps, idle_name] = subject;
+      const auto& [workload, steps, idle_name, is_skipped] = subject;
       if (!idle_name.empty()) {
         const Run& idle = save(subject, idle_name, rest_in_full(*steps, plan_.probing.duration));
         stop_unless_well(idle.rounds.back());
@@ -98,12 +106,53 @@ void Session::measure_planned_rounds() {
         const Figures round = steps->rest(plan_.probing.duration);
         if (round.health.sent > 0) save(subject, workload.name, round);
         if (was_interrupted()) return;
-      } else if (plan_.finds_rate) {
-        find_safe_rate(subject);
-      } else {
-        stop_unless_well(save(subject, workload.name, steps->load(plan_.rate)).rounds.back());
+      } else if (!is_skipped) {
+        if (subjects_.size() >= kManyRoutes) tell_time_left(subject, number, began);
+        measure_load(subject);
       }
     }
+  }
+}
+
+void Session::measure_load(const Subject& subject) {
+  if (plan_.finds_rate) return find_safe_rate(subject);
+  const Figures round = plan_.screens ? subject.steps->screen(plan_.rate, kScreening)
+                                      : subject.steps->load(plan_.rate);
+  stop_unless_well(save(subject, subject.workload.name, round).rounds.back());
+}
+
+// At the pace so far. What the harmful routes will take is not known yet.
+void Session::tell_time_left(const Subject& subject, int round, Instant began) const {
+  const auto count = std::ssize(subjects_);
+  const auto index = &subject - subjects_.data();
+  const auto done = (round - 1) * count + index;
+  const Duration planned = plan_.screens ? kScreening : plan_.probing.duration;
+  const Duration each =
+      done == 0 ? planned
+                : std::max((Clock::now() - began - plan_.probing.duration) / done, planned);
+  progress_(fmt::format("[{}/{}] {}; about {:.0f} s left{}", index + 1, count,
+                        subject.workload.name, to_seconds(each * (plan_.rounds * count - done)),
+                        plan_.screens ? " to screen" : ""));
+}
+
+// The full round takes the place of the brief one, unless only that one saw a stall that would have
+// harmed a full round too.
+void Session::load_those_that_harmed() {
+  for (const Subject& subject : subjects_) {
+    if (subject.is_skipped) continue;
+    Run& run = result_.run_named(subject.workload.name);
+    const double budget_ms = budget_of(result_);
+    if (!is_harmed(run, budget_ms) && !prober_fell_behind(run, budget_ms)) continue;
+    const Figures brief = run.rounds.front();
+    const Figures full = subject.steps->load(plan_.rate);
+    run = {{}, subject.workload.name};
+    just_loaded_.clear();
+    save(subject, run.name, full);
+    const bool was_grave =
+        brief.failed_probes() > 0 || brief.health.max_ms - brief.health.late_max_ms >
+                                         budget_ms + kTailShare * to_ms(plan_.probing.duration);
+    if (was_grave && !is_harmed(run, budget_ms)) run.add_retest(brief);
+    stop_unless_well(run.rounds.back());
   }
 }
 
@@ -158,7 +207,7 @@ void Session::test_suspects() {
 // And one server may have died while another was being measured.
 void Session::take_closing_rest() {
   const bool would_pass = judge(result_).outcome == Outcome::pass;
-  for (const auto& [workload, steps, idle_name] : subjects_) {
+  for (const auto& [workload, steps, idle_name, is_skipped] : subjects_) {
     if (idle_name.empty() || !(would_pass || steps->refuses_connections())) continue;
     const Figures round = rest_in_full(*steps, std::min(plan_.probing.duration, kClosingRest));
     note_wait_before(round);
@@ -175,10 +224,11 @@ void Session::note_wait_before(const Figures& round) {
 }
 
 Run& Session::save(const Subject& subject, const std::string& run_name, const Figures& round) {
-  const auto& [workload, steps, idle_name] = subject;
+  const auto& [workload, steps, idle_name, is_skipped] = subject;
   note_wait_before(round);
   Run& run = result_.run_named(run_name);
   if (run.has_load() && !plan_.finds_rate) just_loaded_ = run_name;
+  if (run.has_load()) run.fingerprint = workload.fingerprint;
   run.health_url = workload.health.without_secrets();
   if (!run.is_idle()) run.doubt_about_check = steps->doubt_about_check();
   if (run.has_load()) {

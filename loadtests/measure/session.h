@@ -22,10 +22,14 @@ class Session {
     const Workload& workload;
     std::unique_ptr<Steps> steps;
     std::string idle_name;  // if it is the first on its health check, and so measures that at rest
+    bool is_skipped = false;  // no first request of its got a good reply
   };
 
   void send_first_requests();
   void measure_planned_rounds();
+  void measure_load(const Subject& subject);
+  void load_those_that_harmed();
+  void tell_time_left(const Subject& subject, int round, Instant began) const;
   void find_safe_rate(const Subject& subject);
   void test_suspects();
   void take_closing_rest();

@@ -14,11 +14,14 @@ class Steps {
  public:
   virtual ~Steps() = default;
 
-  virtual std::vector<FirstRequest> send_first_requests() = 0;
+  virtual std::vector<FirstRequest>
+  send_first_requests() = 0;                    // a route that fails is then left out
   virtual Figures rest(Duration duration) = 0;  // Ctrl-C ends it early
 
   // These throw after Ctrl-C.
   virtual Figures load(double rate) = 0;
+  virtual Figures screen(double rate,
+                         Duration duration) = 0;  // silently, and it is quick if all is well
   virtual Figures load_flat_out_briefly() = 0;
   virtual Figures load_and_rest(double rate, const RoundPair& pair) = 0;
 

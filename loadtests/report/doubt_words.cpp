@@ -20,9 +20,10 @@ std::string advice_for_failures(const std::string& cause) {
   if (cause == kNeverAnswered) return "lower the load, or raise --patience";
   if (cause == "status 429") return "lift the server's rate limit for this test";
   if (cause == name_of(Failure::local)) return "lower -c or --rate, or raise ulimit -n";
+  if (cause == kGraphqlErrors) return "check its query and its token, and see the server's log";
   const bool may_be_sign_in = cause.starts_with("status 3") || cause == "status 401" ||
                               cause == "status 403" || cause == kUnexpectedBody;
-  return may_be_sign_in ? "check that its token lasts the whole run"
+  return may_be_sign_in ? "check that its token lasts the whole run, or give --token-from"
                         : "see the server's log, or name the good statuses with --expect-status";
 }
 
@@ -69,6 +70,9 @@ Explanation explain(const Doubt& doubt) {
               "if it is only slow, " + advice_for_failures(kNeverAnswered)};
     case load_failed:
       return explain_failures(doubt);
+    case load_refused:
+      return {"its load was stopped early, as it got nothing but " + doubt.detail,
+              advice_for_failures(doubt.detail)};
     case sent_again:
       return {
           "the server closed the connection on " + count + " requests, which had to be sent again",
@@ -114,7 +118,7 @@ std::string describe_failed_probes(const Figures& figures) {
 }
 
 std::string describe_moment(const Outage& outage) {
-  const bool is_idle = outage.run.starts_with(kIdleRun);
+  const bool is_idle = is_idle_name(outage.run);
   const std::string run = is_idle                         ? "the run with no load"
                           : outage.run == kOutsideLoadRun ? "the probing"
                                                           : "the load on " + outage.run;

@@ -24,10 +24,14 @@ constexpr char kWhereToLook[] =
 // "/login, /cart at 20 a second, for 5 s each"
 std::string describe_load(const Result& result) {
   std::vector<std::string> names;
+  std::map<double, std::uint64_t> lengths;  // how many routes were loaded for that many seconds
   const Run* loaded = nullptr;
   for (const Run& run : result.runs) {
     if (!run.has_load()) continue;
     loaded = &run;
+    double seconds = 0;
+    for (const Figures& round : run.rounds) seconds += round.duration_s;
+    ++lengths[seconds];
     const std::size_t mixed = std::max<std::size_t>(run.load.failed_by_route.size(), 1);
     names.push_back(run.safe_rate
                         ? fmt::format("{} up to {} a second", run.name, format_rate(*run.safe_rate))
@@ -35,14 +39,19 @@ std::string describe_load(const Result& result) {
                                           : run.name);
   }
   if (!loaded) return "no load";
-  double seconds = 0;
-  for (const Figures& round : loaded->rounds) seconds += round.duration_s;
   const LoadFigures& load = loaded->load;
   const std::string pace = loaded->safe_rate ? ""
                            : load.rate > 0 ? fmt::format(" at {} a second", format_rate(load.rate))
                                            : fmt::format(" with {} in flight", load.connections);
-  return fmt::format("{}{}, for {:g} s{}", fmt::join(names, ", "), pace, seconds,
-                     names.size() > 1 ? " each" : "");
+  std::vector<std::string> times;
+  times.reserve(lengths.size());
+  for (const auto& [seconds, count] : lengths) {
+    times.push_back(fmt::format("{}for {:g} s{}",
+                                lengths.size() > 1 ? format_count(count) + ' ' : "", seconds,
+                                count > 1 ? " each" : ""));
+  }
+  if (names.size() >= kManyRoutes) names = {counted(names.size(), "route")};
+  return fmt::format("{}{}, {}", fmt::join(names, ", "), pace, fmt::join(times, " and "));
 }
 
 std::string_view what_the_route_does(const Harm& harm) {

@@ -47,7 +47,11 @@ std::string html_of(const Section& section) {
                   html_escaped(section.heading));
   if (!section.text.empty()) html += "<p>" + html_escaped(section.text) + "</p>\n";
   if (!section.chart.empty()) html += fmt::format("<div id=\"{}\"></div>\n", section.chart);
-  return html + section.table.to_html() + "</section>\n";
+  const std::string table = section.table.to_html();
+  return html +
+         (section.is_folded ? "<details><summary>Show them</summary>\n" + table + "</details>\n"
+                            : table) +
+         "</section>\n";
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ struct Section {
   std::string heading;
   std::string text;
   Table table;
-  std::string chart;  // the id that charts.js draws it by, if it is one
+  std::string chart;       // the id that charts.js draws it by, if it is one
+  bool is_folded = false;  // until the reader opens it
 };
 
 // A verdict in words, ready for a terminal, a pull request or a page. Each form opens with the

@@ -8,6 +8,7 @@
 #include "loadtests/results/samples.h"
 #include "loadtests/results/wording.h"
 #include "loadtests/verdict/harm.h"
+#include "loadtests/verdict/thresholds.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -46,7 +47,7 @@ Section probes_section(const Result& result) {
               "new one each time and gives up after {:g} s, as Kubernetes does. A star marks a "
               "percentile from too few samples.",
               result.liveness_probe.timeout_s),
-          table};
+          table, "", result.runs.size() > kManyRoutes};
 }
 
 Section trials_section(const Result& result) {
@@ -131,7 +132,11 @@ Report report_with(const Result& result, Table table) {
   if (std::ranges::any_of(report.table.rows, is_starred)) {
     report.notes.emplace_back("* Too few samples for this percentile; run for longer.");
   }
-  add_charts(report, comparable_from(result));
+  Comparable drawn = comparable_from(result);
+  std::erase_if(drawn.runs, [&](const ComparableRun& run) {
+    return result.find(run.name) && is_folded(result, *result.find(run.name));
+  });
+  add_charts(report, drawn);
   for (const auto section_of :
        {worst_stalls_section, trials_section, probes_section, wrk_section, method_section}) {
     if (Section section = section_of(result); !section.table.rows.empty())
@@ -206,14 +211,25 @@ Report run_report(const Result& result) {
   for (const Run& run : result.runs) {
     if (run.is_idle()) runs.push_back(&run);
   }
+  Table folded = table;
+  double folded_p99_ms = 0;
   for (const Run* run : runs) {
-    table.rows.push_back({run->name, percentile_cell(run->health, 50),
-                          percentile_cell(run->health, 99), format_figure(run->health.max_ms),
-                          format_count(run->failed_probes()), load_cell(*run, run->load.ok_per_s),
-                          load_cell(*run, run->load.p50_ms), load_cell(*run, run->load.p99_ms),
-                          run->has_load() ? format_count(run->load.failed) : "-"});
+    if (is_folded(result, *run)) folded_p99_ms = std::max(folded_p99_ms, run->health.p99_ms);
+    (is_folded(result, *run) ? folded : table)
+        .rows.push_back({run->name, percentile_cell(run->health, 50),
+                         percentile_cell(run->health, 99), format_figure(run->health.max_ms),
+                         format_count(run->failed_probes()), load_cell(*run, run->load.ok_per_s),
+                         load_cell(*run, run->load.p50_ms), load_cell(*run, run->load.p99_ms),
+                         run->has_load() ? format_count(run->load.failed) : "-"});
   }
-  return report_with(result, table);
+  Report report = report_with(result, table);
+  if (folded.rows.empty()) return report;
+  const std::string summary =
+      fmt::format("{} did no harm: health p99 was at most {} under each.",
+                  counted(folded.rows.size(), "route"), format_ms(folded_p99_ms));
+  report.notes.insert(report.notes.begin(), summary + " --html and --out list them.");
+  report.sections.insert(report.sections.begin(), {"The other routes", summary, folded, "", true});
+  return report;
 }
 
 }  // namespace looplab::loadtests

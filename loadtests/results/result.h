@@ -30,7 +30,12 @@ inline constexpr char kThresholdSetting[] = "threshold";  // which only `watch` 
 // Why a request of the load failed, besides its status or a Failure.
 inline constexpr char kNeverAnswered[] = "never answered";
 inline constexpr char kNotSent[] = "not sent";  // every connection was busy until the end
+inline constexpr char kGraphqlErrors[] = "GraphQL errors";
 inline constexpr char kUnexpectedBody[] = "unexpected body";
+
+inline bool is_idle_name(std::string_view name) {
+  return name == kIdleRun || name.starts_with("idle #");
+}
 
 // As Kubernetes judges a probe. A status of 0 stands for no answer.
 inline bool is_success(int status) { return status >= 200 && status < 400; }
@@ -96,6 +101,7 @@ struct LoadFigures {
   std::uint64_t in_flight_at_end = 0;  // abandoned and not counted, as wrk does on each connection
   double seconds = 0;
   double silent_seconds = 0;  // from the last reply to the end of the load
+  std::string refused_as;     // the cause, if it stopped early for getting nothing but refusals
   Counts statuses;
   Counts failures;         // by cause
   Counts failed_by_route;  // in a mix
@@ -195,13 +201,17 @@ struct Memory {
 
 // One load, or none. Its own figures cover all its rounds, and hold their samples end to end.
 struct Run : Figures {
-  bool is_idle() const { return name.starts_with(kIdleRun); }
+  bool is_idle() const { return is_idle_name(name); }
+  bool was_only_screened() const {
+    return rounds.size() == 1 && rounds[0].duration_s < 1 && has_load();
+  }
   bool has_load() const { return !is_idle() && name != kOutsideLoadRun; }
   void add_round(Figures round);
   void add_retest(Figures round);
 
   std::string name;
   std::string url;
+  std::string fingerprint;  // of its request, where only its position tells its name from another
   std::string health_url;
   std::string doubt_about_check;  // why it may not be the real check on the loaded server
   std::vector<Figures> rounds;

@@ -143,6 +143,7 @@ void fields(auto& io, Is<LoadFigures> auto& load) {
   io.optional("statuses", load.statuses);
   io.sparse("failures", load.failures);
   io.sparse("failed_by_route", load.failed_by_route);
+  io.sparse("refused_as", load.refused_as);
   io.sparse("ok_bytes", load.ok_bytes);
   io.sparse("sent_again", load.sent_again);
   io.sparse("rate", load.rate);
@@ -228,6 +229,7 @@ void fields(auto& io, Is<Figures> auto& figures) { figure_fields(io, figures); }
 void fields(auto& io, Is<Run> auto& run) {
   io.required("name", run.name);
   io.optional("url", run.url);
+  io.sparse("fingerprint", run.fingerprint);
   io.sparse("health_url", run.health_url);
   io.sparse("doubt_about_check", run.doubt_about_check);
   io.sparse("blamed", run.is_blamed);

@@ -37,7 +37,8 @@ void add_round(ComparableRun& run, const Figures& round) {
 
   if (round.fresh.sent >= kFewestFreshProbes) run.add(kFreshMetric, Unit::ms, round.fresh.p50_ms);
   if (round.ready.sent > 0) run.add("ready p50", Unit::ms, round.ready.p50_ms);
-  if (run.name == kOutsideLoadRun) return;
+  // Half a second says too little of throughput.
+  if (run.name == kOutsideLoadRun || (round.duration_s > 0 && round.duration_s < 0.9)) return;
   run.add("ok per second", Unit::per_second, round.load.ok_per_s);
   if (round.load.p50_ms) run.add("load p50", Unit::ms, round.load.p50_ms);
   run.add("failed load", Unit::percent,
@@ -99,6 +100,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
   ComparableRun comparable{
       .name = run.name,
       .is_idle = run.is_idle(),
+      .fingerprint = run.fingerprint,
       .idle_name = idle ? idle->name : "",
       .restart = restart_of(result, run),
       .invalid = doubt_about_probes(run, budget_of(result)),

@@ -35,6 +35,7 @@ struct ComparableRun {
 
   std::string name;
   bool is_idle = false;
+  std::string fingerprint;
   std::string idle_name;  // of its control
   std::vector<Metric> metrics;
   std::optional<Restart> restart;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <stdexcept>
+#include <utility>
 
 #include "loadtests/verdict/blocker_changes.h"
 #include "loadtests/verdict/thresholds.h"
@@ -154,6 +156,29 @@ void compare_restarts(const ComparableRun& before, const ComparableRun& after,
   if (is_same_load && !before.harm_may_be_chance) add(cured);
 }
 
+// Routes that share a name are numbered by position, which an edit may change. So each of AFTER's
+// takes the name of BEFORE's with the same request, or else matches none.
+void match_numbered_runs(const Comparable& before, Comparable& after) {
+  const auto stem = [](const std::string& name) { return name.substr(0, name.rfind(" #")); };
+  std::set<std::string> shared;
+  for (const Comparable* side : {&before, &std::as_const(after)}) {
+    for (const ComparableRun& run : side->runs) {
+      if (!run.is_idle && stem(run.name) != run.name && side->find(stem(run.name)))
+        shared.insert(stem(run.name));
+    }
+  }
+  std::set<std::string> taken;
+  for (ComparableRun& run : after.runs) {
+    if (!shared.contains(stem(run.name))) continue;
+    const auto same = std::ranges::find_if(before.runs, [&](const ComparableRun& other) {
+      return !run.fingerprint.empty() && other.fingerprint == run.fingerprint &&
+             !taken.contains(other.name);
+    });
+    run.name = same == before.runs.end() ? run.name + " (another request)" : same->name;
+    taken.insert(run.name);
+  }
+}
+
 // wrk without --latency has no p99, which must not pass for an unchanged one.
 void mark_missing_tails(Comparable& before, Comparable& after) {
   const auto has_tail = [](const ComparableRun& run) { return run.p99_ms > 0; };
@@ -179,7 +204,7 @@ Comparison compare(Comparable before, Comparable after) {
     if (before.runs[0].name != name) name = before.runs[0].name + " and then " + name;
     before.runs[0].name = name;
   }
-  if (before.is_plain_wrk) mark_missing_tails(before, after);
+  before.is_plain_wrk ? mark_missing_tails(before, after) : match_numbered_runs(before, after);
 
   Comparison comparison{std::move(before), std::move(after)};
   comparison.before_flaw = flaw_in(comparison.before, comparison.after, true);

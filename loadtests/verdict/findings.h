@@ -77,6 +77,7 @@ struct Doubt {
     // About the load
     connections_hung,
     load_failed,
+    load_refused,
     sent_again,
     no_room,
     route_failed,

@@ -111,6 +111,11 @@ const Run* idle_run_for(const Result& result, const Run& run) {
   return idle == result.runs.end() ? nullptr : &*idle;
 }
 
+bool is_folded(const Result& result, const Run& run) {
+  return result.runs.size() > kManyRoutes && run.has_load() && run.load.failed == 0 &&
+         !run.safe_rate && !harmed_figures(result, run) && !stalled_after_load(result, run);
+}
+
 std::vector<const Run*> ranked_by_harm(const Result& result) {
   std::vector<const Run*> ranked;
   for (const Run& run : result.runs) {

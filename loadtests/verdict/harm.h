@@ -38,4 +38,7 @@ const Run* idle_run_for(const Result& result, const Run& run);
 // The runs that are not idle, most harmful first: by whole percents of failed probes, then by p99.
 std::vector<const Run*> ranked_by_harm(const Result& result);
 
+// One of many routes, with no harm and no doubt, which a report only counts.
+bool is_folded(const Result& result, const Run& run);
+
 }  // namespace looplab::loadtests

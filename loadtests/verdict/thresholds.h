@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 // The numbers that turn a measurement's figures into its verdict. Those of a comparison are in
 // change.cpp and comparison.cpp.
 
@@ -25,6 +27,11 @@ inline constexpr double kOddsToBlame = 40;
 // The share of the evidence that each pair of rounds puts at stake. Any share keeps those odds, and
 // a large one soon names a route that is worse every time.
 inline constexpr double kStake = 0.9;
+
+// Many routes
+
+// From this many, a full round for each takes too long, and their report is too long to read.
+inline constexpr std::size_t kManyRoutes = 10;
 
 // Restarts
 

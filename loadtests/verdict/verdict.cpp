@@ -95,7 +95,7 @@ Findings find_forecasts(const Result& result, bool had_outage) {
     const bool is_cleared = !had_outage && ended_well(*run) && !doubt_about_load(*run) &&
                             !doubt_about_probes(*run, budget_of(result)) &&
                             !is_falling_behind(*run, result.liveness_probe);
-    if (run->liveness->restart != Restart::no || is_cleared)
+    if (run->liveness->restart != Restart::no || (is_cleared && !is_folded(result, *run)))
       forecasts.emplace_back(RestartForecast{run});
   }
   return forecasts;

@@ -10,9 +10,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view text = as_text(data, size);
   if (text.find("/dev") != std::string_view::npos) return 0;  // @/dev/zero has no end
   try {
-    for (const Request& request : read_curl_commands(text, {.accepts_any = true}, ".")) {
+    for (const auto& [request, name, expected] :
+         read_curl_commands(text, {.accepts_any = true}, ".")) {
       const std::string bytes = *request.to_message().bytes;
-      require(bytes.find("\r\n\r\n") + 4 + request.body.size() == bytes.size());
+      require(bytes.find("\r\n\r\n") + 4 + request.body.view().size() == bytes.size());
     }
   } catch (const LineError&) {
     return 0;

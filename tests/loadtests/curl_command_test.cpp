@@ -14,7 +14,7 @@ using testing::HasSubstr;
 std::vector<std::string> words_of(std::string_view script) {
   std::vector<std::string> words;
   for (const ShellCommand& command : split_shell_commands(script)) {
-    for (const Word& word : command) words.push_back(word.text);
+    for (const Word& word : command.words) words.push_back(word.text);
     words.emplace_back(";");
   }
   return words;
@@ -27,6 +27,25 @@ TEST(ShellWords, ReadsWhatBrowsersWriteForCmd) {
                                    "curl", "b", ";"));
 }
 
+TEST(ShellWords, ReadsWhatSwaggerUiWritesForCmd) {
+  EXPECT_THAT(words_of("curl -X \"POST\" ^\n  \"http://a/\" ^\n  -d \"{^\n \"\"a\"\": "
+                       "\"\"$b^^\\\\\"\"\"\"^\n}\""),
+              testing::ElementsAre("curl", "-X", "POST", "http://a/", "-d",
+                                   "{\n \"a\": \"$b^\\\"\"\n}", ";"));
+}
+
+TEST(CurlCommand, CommentsBelongToTheCommandBelowThemEvenIfThatIsAComment) {
+  const auto commands = read_curl_commands(
+      "# @name One\n# @expect-status 200, 302\n# @expect-body a b\ncurl a\n# @name Two\n# curl -X "
+      "DELETE b\ncurl c",
+      {}, ".");
+  ASSERT_EQ(commands.size(), 2U);
+  EXPECT_EQ(commands[0].name, "One");
+  EXPECT_THAT(commands[0].expected.statuses, testing::ElementsAre(200, 302));
+  EXPECT_EQ(commands[0].expected.body_text, "a b");
+  EXPECT_EQ(commands[1].name, "");
+}
+
 TEST(ShellWords, ReadsWhatComesWithAPasteFromDocs) {
   EXPECT_THAT(
       words_of("```sh\n$ curl a?b=1&c=2 \\  \n\u00a0\u00a0-d $'\\ud83d\\ude00' | jq \"$x\"\n```\n"),
@@ -35,7 +54,10 @@ TEST(ShellWords, ReadsWhatComesWithAPasteFromDocs) {
 
 TEST(CurlCommand, ARefusalNamesTheLineAndTheCauseAndNoValue) {
   for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"-F secret=@photo", "curl's -F is not supported"},
+           {"-F secret", "name=@file"},
+           {"--data-raw $'--b\\r\\nContent-Disposition: form-data; name=\"secret\"; "
+            "filename=\"a\"\\r\\n\\r\\n\\r\\n--b--'",
+            "left the uploaded file's bytes out"},
            {"--proxy=secret", "curl's --proxy is not supported"},
            {"-sx secret", "curl's -x is not supported"},
            {"--http2", "--http2 is not supported"},

@@ -7,7 +7,7 @@ namespace {
 
 std::string shown(std::string_view text, const std::string& body, const std::string& url = "host/",
                   const std::string& header = "Accept: */*") {
-  Request request{Target::parse(url), "POST", body};
+  Request request{Target::parse(url), "POST", Body{body}};
   request.target.headers.add(Headers::parse(header));
   return without_secrets(text, {&request, 1});
 }

@@ -190,6 +190,26 @@ Result calm_result() {
 
 Verdict verdict_on(const Result& result) { return word_verdict(result, judge(result)); }
 
+TEST(ManyRoutes, ThreeCulpritsOfEightyAreNamedInTwoMinutes) {
+  SimulatedServer server;
+  server.plan.screens = true;
+  for (int i = 0; i < 80; ++i)
+    server.routes.push_back({.name = "/" + std::to_string(i), .blocks_ms = i % 30 == 7 ? 60.0 : 0});
+  const Result result = server.measure();
+  for (const auto& run : result.runs)
+    EXPECT_EQ(run.is_blamed, run.name == "/7" || run.name == "/37" || run.name == "/67")
+        << run.name;
+  EXPECT_LT(server.seconds_taken(), 120);
+}
+
+TEST(ManyRoutes, APassSaysHowLongEachWasLoaded) {
+  SimulatedServer server;
+  server.plan.screens = true;
+  for (int i = 0; i < 12; ++i) server.routes.push_back({"/" + std::to_string(i)});
+  EXPECT_THAT(server.measure().verdict.headline,
+              HasSubstr("under 12 routes with 8 in flight, for 0.5 s each"));
+}
+
 TEST(Verdict, StartsAsUnproven) { EXPECT_EQ(judge({}).outcome, Outcome::unproven); }
 
 TEST(Verdict, AStallThatOnlyTheRecoverySawIsNoPass) {

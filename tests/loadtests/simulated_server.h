@@ -114,6 +114,9 @@ class SimulatedServer {
       server_.now_ += 550;
       return round;
     }
+    Figures screen(double /*rate*/, Duration duration) override {
+      return run(to_ms(duration), {0, to_ms(duration), 8});
+    }
     Figures load_flat_out_briefly() override { return load(0); }
     Figures load_and_rest(double /*rate*/, const RoundPair& pair) override {
       return run(1000 * (pair.spacing_s + pair.round_s),
