@@ -91,15 +91,22 @@ Route route_of(const CurlCommand& command, const std::vector<CurlCommand>& all,
   if (expected.statuses.empty() && !options.expected_statuses.empty())
     expected.statuses = Expectation::parse_statuses(options.expected_statuses);
   if (expected.body_text.empty()) expected.body_text = options.expected_body;
-  expected.refuses_graphql_errors =
-      operation && expected.body_text.find("errors") == std::string::npos;
+  expected.refuses_graphql_errors = operation && expected.body_text != "errors";
   return {name_of(command, all, operation.value_or("")), request, expected};
 }
 
 // Short enough to tell nothing of a password in the request.
 std::string fingerprint_of(const Request& request) {
-  const std::string body = watch::fingerprint_of(request.body.view());
-  return watch::fingerprint_of(request.method + request.target.path_and_query + body).substr(0, 4);
+  std::string text =
+      request.method + request.target.path_and_query + watch::fingerprint_of(request.body.view());
+  for (const auto& [name, value] : request.target.headers) {
+    const auto is = [&header = name](std::string_view other) {
+      return equals_ignoring_case(header, other);
+    };
+    if (!is("Host") && !is("User-Agent") && !is("Authorization") && !is("Cookie"))
+      text += value;  // those may change between runs
+  }
+  return watch::fingerprint_of(text).substr(0, 4);
 }
 
 // Those that share a name are numbered, and `compare` knows them by their requests.

@@ -17,7 +17,17 @@ const fastapi = (port) => [
 ];
 
 /** With its defaults. @type {import('./servers.js').Command} */
-const spiedOn = (port) => [PY_SPY, 'record', '-o', `${SCRATCH}/py-spy.svg`, '--', ...fastapi(port)];
+const spiedOn = (port) => [
+  PY_SPY,
+  'record',
+  '-o',
+  `${SCRATCH}/py-spy.svg`,
+  '--',
+  'setpriv',
+  '--pdeathsig',
+  'KILL',
+  ...fastapi(port),
+];
 
 export async function watchPython() {
   const figures = await sideBySide(fastapi, async (plain, observed) => {
@@ -28,9 +38,12 @@ export async function watchPython() {
       'FastAPI, watched / unwatched': await throughputRatio([plain, observed], '/health', 2),
     };
   });
+  // A process that is being traced can miss its signal to go on, so only py-spy is stopped.
   const spied = existsSync(PY_SPY) && {
     'FastAPI, under py-spy / not': await withServer(onOneCore(fastapi), (plain) =>
-      withServer(onOneCore(spiedOn), (spy) => throughputRatio([plain, spy], '/health', 2)),
+      withServer(onOneCore(spiedOn), (spy) =>
+        throughputRatio([plain, spy], '/health', 2, ({pid}) => [pid]),
+      ),
     ),
   };
   const port = `${await freePort()}`;

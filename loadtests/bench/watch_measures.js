@@ -65,11 +65,12 @@ export const sideBySide = (command, use) =>
 
 /** The two take turns at one core, which looplab shares, and the one that is not loaded is stopped.
  * @param {Server[]} servers @param {string} path
- * @param {number} warmUp Seconds for each, until V8's compiler has no more to do. */
-export async function throughputRatio(servers, path, warmUp) {
+ * @param {number} warmUp Seconds for each, until V8's compiler has no more to do.
+ * @param {(server: Server) => number[]} toStop */
+export async function throughputRatio(servers, path, warmUp, toStop = processesOf) {
   const SLICES = 12;
   /** @param {Server} server @param {NodeJS.Signals} signal */
-  const tell = (server, signal) => processesOf(server).forEach((pid) => process.kill(pid, signal));
+  const tell = (server, signal) => toStop(server).forEach((pid) => process.kill(pid, signal));
   const ratios = [];
   for (let slice = 0; slice < warmUp + SLICES; slice++) {
     const rates = [];

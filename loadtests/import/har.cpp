@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "common/json.h"
 #include "common/text.h"
@@ -40,7 +41,13 @@ std::string_view stand_in_for(std::string_view name) {
     return kLeftOut;
   const bool is_token = has_any(name, "token jwt apikey api_key api-key authoriz authent -auth") ||
                         is_one_of(name, "key auth");
+  if (!is_token && lower_case(name).ends_with("key")) return kLeftOut;
   return !is_token ? "" : has_any(name, "page next") ? kLeftOut : kToken;
+}
+
+// For text that is not taken apart by its fields.
+bool mentions_a_credential(std::string_view text) {
+  return has_any(text, "passw passphrase secret credential token apikey api_key sessionid");
 }
 
 struct Entry {
@@ -50,8 +57,14 @@ struct Entry {
   const json::value& request;
   const json::value& response;
   Target target;
-  bool is_from_script;
+  bool is_json;
 };
+
+// Without the likes of ;jsessionid=.
+std::string path_of(const Entry& entry) {
+  const std::string path = entry.target.path();
+  return path.substr(0, path.find(';'));
+}
 
 bool is_static(const json::value& entry, const Target& target) {
   const std::string type = text_of(field_of(entry, "_resourceType"));  // only Chromium says
@@ -90,7 +103,7 @@ std::string main_origin(const std::vector<Entry>& entries, const std::string& wa
   std::map<std::string, std::pair<std::set<std::string>, std::size_t>> tallies;
   for (const Entry& entry : entries) {
     auto& [paths, count] = tallies[entry.target.origin()];
-    if (entry.is_from_script) paths.insert(entry.target.path());
+    if (entry.is_json) paths.insert(entry.target.path());
     ++count;
   }
   if (tallies.contains(wanted) || tallies.empty()) return wanted;
@@ -127,8 +140,13 @@ class Redactor {
     std::vector<std::string> parts;
     for (const std::string_view pair : split(encoded, '&')) {
       const std::string_view name = pair.substr(0, pair.find('='));
-      parts.push_back(stand_in_for(name).empty() ? text(std::string{pair})
-                                                 : fmt::format("{}={}", name, stand_in_for(name)));
+      std::string_view stand_in = stand_in_for(name);
+      const std::string_view value = pair.substr(std::min(name.size() + 1, pair.size()));
+      if (stand_in == kToken && parse_integer(value, 0, 99'999))
+        stand_in = "";  // as for max_tokens
+      if (stand_in.empty() && mentions_a_credential(value)) stand_in = kLeftOut;
+      parts.push_back(stand_in.empty() ? text(std::string{pair})
+                                       : fmt::format("{}={}", name, stand_in));
     }
     return fmt::to_string(fmt::join(parts, "&"));
   }
@@ -138,22 +156,30 @@ class Redactor {
       json::value document = parse_json(recorded);
       return redact(document) ? text(json::serialize(document)) : text(recorded);
     } catch (const JsonError&) {
-      return pairs(recorded);
+      const bool is_form = recorded.find('=') != std::string::npos &&
+                           recorded.find_first_of(" <{\"\n") == std::string::npos;
+      return is_form                           ? pairs(recorded)
+             : mentions_a_credential(recorded) ? std::string{kLeftOut}
+                                               : text(recorded);
     }
   }
 
  private:
-  static bool redact(json::value& value) {
+  // Whatever is within a credential is one too. A GraphQL query may have one as an argument.
+  static bool redact(json::value& value, std::string_view stand_in = "") {
     bool has_changed = false;
     if (json::array* items = value.if_array()) {
-      for (json::value& item : *items) has_changed |= redact(item);
+      for (json::value& item : *items) has_changed |= redact(item, stand_in);
     } else if (json::object* fields = value.if_object()) {
-      for (auto& each : *fields) {
-        const bool is_secret = !stand_in_for(each.key()).empty() &&
-                               (each.value().is_string() || each.value().is_number());
-        if (is_secret) each.value() = stand_in_for(each.key());
-        has_changed |= is_secret || redact(each.value());
-      }
+      for (auto& each : *fields)
+        has_changed |= redact(each.value(), stand_in.empty() ? stand_in_for(each.key()) : kLeftOut);
+    } else {
+      const std::string text = text_of(value);
+      const bool has_literal =
+          text.find_first_of("\"=") != std::string::npos && mentions_a_credential(text);
+      has_changed = has_literal || (value.is_string() ? !stand_in.empty()
+                                                      : value.is_number() && stand_in == kLeftOut);
+      if (has_changed) value = stand_in.empty() ? kLeftOut : stand_in;
     }
     return has_changed;
   }
@@ -163,6 +189,7 @@ class Redactor {
 
 // A browser's own headers, and those that make a request conditional, are left out.
 void add_headers(ImportedRequest& request, const Entry& entry, const Redactor& redactor) {
+  bool has_token = false;  // and there is only one
   for (const json::value& header : entry.list("headers")) {
     const std::string name = text_of(field_of(header, "name"));
     const std::string value = text_of(field_of(header, "value"));
@@ -172,10 +199,10 @@ void add_headers(ImportedRequest& request, const Entry& entry, const Redactor& r
     } else if (!stand_in_for(name).empty()) {
       const std::string scheme = value.substr(0, value.find(' ') + 1);
       if (stand_in_for(name) == kToken)
-        request.add(
-            "-H",
-            fmt::format("{}: {}{}", name,
-                        is_one_of(trimmed(scheme), "bearer basic token") ? scheme : "", kToken));
+        request.add("-H",
+                    fmt::format("{}: {}{}", name,
+                                is_one_of(trimmed(scheme), "bearer basic token") ? scheme : "",
+                                std::exchange(has_token, true) ? kLeftOut : kToken));
     } else if ((lower_case(name).starts_with("x-") && !has_any(name, "key")) ||
                is_one_of(name, "accept accept-language content-type")) {
       if (!value.starts_with("multipart/") && value != "*/*")
@@ -207,23 +234,29 @@ void add_form(ImportedRequest& request, const std::string& recorded, const Redac
 
 ImportedRequest to_request(const Entry& entry, const Redactor& redactor) {
   const std::string& target = entry.target.path_and_query;
-  ImportedRequest request{entry.text("method"), redactor.text(entry.target.path())};
+  ImportedRequest request{entry.text("method"), redactor.text(path_of(entry))};
   if (target != entry.target.path())
     request.path_and_query += '?' + redactor.pairs(target.substr(target.find('?') + 1));
   add_headers(request, entry, redactor);
   const json::value& posted = field_of(entry.request, "postData");
   const std::string body = text_of(field_of(posted, "text"));
-  if (text_of(field_of(posted, "mimeType")).starts_with("multipart/")) {
+  const auto is_multipart = [](const json::value& header) {
+    return text_of(field_of(header, "value")).starts_with("multipart/");
+  };
+  if (std::ranges::any_of(entry.list("headers"), is_multipart)) {
     add_form(request, body, redactor);
-    request.comments.emplace_back("Fill in each FILE: a recording does not hold its bytes.");
+    if (body.empty() || body.find("filename=") != std::string::npos)
+      request.comments.emplace_back(
+          "The recording lacks this form's files. Give each as -F name=@FILE.");
   } else if (!body.empty()) {
     request.add("--data-raw", redactor.body(body));
   }
   const auto has_gap = [](const auto& option) {
     return option.second.find(kLeftOut) != std::string::npos;
   };
-  if (request.path_and_query.find(kLeftOut) != std::string::npos ||
-      std::ranges::any_of(request.options, has_gap))
+  request.is_held_back = request.path_and_query.find(kLeftOut) != std::string::npos ||
+                         std::ranges::any_of(request.options, has_gap);
+  if (request.is_held_back)
     request.comments.push_back(
         fmt::format("Fill in each {}: it looked like a credential.", kLeftOut));
   if (has_any(text_of(field_of(field_of(entry.response, "content"), "mimeType")), "event-stream")) {
@@ -238,11 +271,13 @@ ImportedRequest to_request(const Entry& entry, const Redactor& redactor) {
 
 // Requests that differ only in their ids and values are repeats.
 std::string shape_of(const Entry& entry) {
-  std::string shape = watch::RequestNames{}.name_of({entry.text("method"), entry.target.path()});
+  std::string shape = watch::RequestNames{}.name_of({entry.text("method"), path_of(entry)});
   for (const json::value& each : entry.list("queryString"))
     shape += ' ' + text_of(field_of(each, "name"));
   const std::string body = text_of(field_of(field_of(entry.request, "postData"), "text"));
-  return shape + graphql_operation_of(entry.target.path_and_query, body).value_or("");
+  const std::optional<std::string> operation =
+      graphql_operation_of(entry.target.path_and_query, body);
+  return shape + (operation == "" ? entry.target.path_and_query + body : operation.value_or(""));
 }
 
 }  // namespace

@@ -52,6 +52,10 @@ class Operation {
     if (const std::set<std::string> guesses = examples_.take_guesses(); !guesses.empty())
       request_.comments.push_back(
           fmt::format("Fill in {}: the document has no example.", fmt::join(guesses, ", ")));
+    request_.is_held_back = request_.path_and_query.find_first_of("{*") != std::string::npos;
+    if (request_.is_held_back)
+      request_.comments.emplace_back(
+          "Fill in the open parts of its path: the document does not describe them.");
     add_expectations(entries_of(field_of(operation, "responses")));
     request_.comments.push_back("@name " + name);
     if (!query_.empty()) request_.path_and_query += fmt::format("?{}", fmt::join(query_, "&"));

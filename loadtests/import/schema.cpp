@@ -28,6 +28,11 @@ std::string type_of(const json::value& schema) {
 json::value make_number(const json::value& schema) {
   const double least =
       std::max(number_in(schema, "minimum", 1), number_in(schema, "exclusiveMinimum", 0) + 1);
+  if (type_of(schema) == "number" && number_in(schema, "exclusiveMaximum", least + 1) <= least) {
+    const double floor =
+        std::max(number_in(schema, "minimum", 0), number_in(schema, "exclusiveMinimum", 0));
+    return (floor + number_in(schema, "exclusiveMaximum", 0)) / 2;
+  }
   const double most = std::min(number_in(schema, "maximum", least),
                                number_in(schema, "exclusiveMaximum", least + 1) - 1);
   return static_cast<std::int64_t>(std::clamp(std::min(least, most), -1e15, 1e15));
@@ -119,13 +124,14 @@ json::value Examples::make(const json::value& holder, const std::string& name, i
 // With the fields that are required, or all of them if it does not say.
 json::value Examples::make_object(const json::value& schema, int depth) {
   const json::array& required = items_of(field_of(schema, "required"));
+  if (!open_objects_.insert(&schema).second) return nullptr;  // it holds itself
   json::object object;
   for (const auto& [key, property] : entries_of(field_of(schema, "properties"))) {
-    const bool is_wanted = required.empty() ? depth < kDeepest / 3
-                                            : std::ranges::count(required, json::value(key)) > 0;
+    const bool is_wanted = required.empty() || std::ranges::count(required, json::value(key)) > 0;
     if (is_wanted && field_of(property, "readOnly") != true)
       object[key] = make(property, key, depth + 1);
   }
+  open_objects_.erase(&schema);
   return object;
 }
 

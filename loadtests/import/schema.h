@@ -27,7 +27,8 @@ class Examples {
 
   const boost::json::value& document_;
   std::set<std::string> guesses_;
-  int values_left_ = 0;  // schemas may refer to each other without end
+  std::set<const boost::json::value*> open_objects_;  // the schemas of those that are being made
+  int values_left_ = 0;
 };
 
 }  // namespace looplab::loadtests

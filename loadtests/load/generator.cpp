@@ -35,6 +35,7 @@ class Sender {
       for (const Route& route : plan_.routes) figures_.failed_by_route[route.name] = 0;
     }
     figures_.accepted_before_start = count_accepted(clients_) > 0 ? clients_.size() : 0;
+    const Duration renewing_before = time_renewing();
     for (Client& client : clients_) keep_sending(client);
 
     const Instant end = start_ + plan_.duration;
@@ -52,10 +53,16 @@ class Sender {
     co_await wait_until(loop_, all_answered, end + plan_.patience);
     for (Client& client : clients_) client.hang_up();
     while (sending_.count() > 0) co_await timeout(loop_, 1ms);
+    figures_.renewing_seconds = to_seconds(time_renewing() - renewing_before);
     co_return finish();
   }
 
  private:
+  Duration time_renewing() const {
+    const std::shared_ptr<Token>& token = plan_.routes.front().token;
+    return token ? token->time_renewing() : Duration{};
+  }
+
   Task<> keep_sending(Client& client) {
     const auto sending = sending_.enter();
     for (;;) {

@@ -1,5 +1,6 @@
 #include "loadtests/load/graphql.h"
 
+#include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <boost/url/pct_string_view.hpp>
 
@@ -25,7 +26,7 @@ std::optional<std::string> name_in_document(std::string_view document) {
   return found.str(1);
 }
 
-// A persisted query has only its name and a hash.
+// A persisted query has only a hash.
 std::optional<std::string> operation_in(const boost::json::object& fields) {
   const auto text = [&](std::string_view key) {
     const boost::json::value* value = fields.if_contains(key);
@@ -33,8 +34,11 @@ std::optional<std::string> operation_in(const boost::json::object& fields) {
   };
   const std::optional<std::string> declared = name_in_document(text("query"));
   const std::string name = printable(text("operationName"));
-  if (!declared && (name.empty() || !fields.contains("extensions"))) return std::nullopt;
-  return name.empty() ? declared : name;
+  const auto* extensions = fields.if_contains("extensions");
+  const bool is_persisted =
+      extensions && boost::json::serialize(*extensions).find("persistedQuery") != std::string::npos;
+  if (!declared && !is_persisted) return std::nullopt;
+  return name.empty() ? declared.value_or("") : name;
 }
 
 boost::json::object fields_of_query(std::string_view path_and_query) {
@@ -48,9 +52,7 @@ boost::json::object fields_of_query(std::string_view path_and_query) {
   return fields;
 }
 
-}  // namespace
-
-std::optional<std::string> graphql_operation_of(std::string_view path_and_query,
+std::optional<std::string> operation_by_content(std::string_view path_and_query,
                                                 std::string_view body) {
   if (body.empty()) return operation_in(fields_of_query(path_and_query));
   if (body.size() > kLargestRequest) return std::nullopt;
@@ -63,6 +65,18 @@ std::optional<std::string> graphql_operation_of(std::string_view path_and_query,
   } catch (const JsonError&) {
     return name_in_document(body);  // as application/graphql has it
   }
+}
+
+}  // namespace
+
+// Uploads and persisted queries come in many forms, but nearly always to the usual path.
+std::optional<std::string> graphql_operation_of(std::string_view path_and_query,
+                                                std::string_view body) {
+  const std::string_view path = path_and_query.substr(0, path_and_query.find('?'));
+  const bool is_to_usual_path =
+      path.ends_with("/graphql") && (!body.empty() || path != path_and_query);
+  const std::optional<std::string> operation = operation_by_content(path_and_query, body);
+  return !operation && is_to_usual_path ? "" : operation;
 }
 
 }  // namespace looplab::loadtests

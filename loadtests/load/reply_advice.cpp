@@ -50,8 +50,10 @@ std::string explain_bad_reply(const Request& request, const Reply& reply,
   }
   if (reply.failure != Failure::none) return reply.cause;
   if (!expected.allows(reply.status)) {
-    return fmt::format("it got only a {0}{1}; {2}. If a {0} is right, add --expect-status {0}",
-                       reply.status, destination_of(request, reply), advice_for(request, reply));
+    return fmt::format(
+        "it got only a {0}{1}; {2}. If a {0} is right, add --expect-status {0}, or # "
+        "@expect-status {0} above its command",
+        reply.status, destination_of(request, reply), advice_for(request, reply));
   }
   if (reply.has_graphql_errors)
     return "its reply held GraphQL errors; check its query and its token";

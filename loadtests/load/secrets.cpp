@@ -91,6 +91,17 @@ bool is_opaque(std::string_view body) {
   return body.size() > Request::kLargeBody || body.starts_with("--");
 }
 
+void add_short_parts(std::string_view form, Values& values) {
+  constexpr std::string_view kHeadEnd = "\r\n\r\n";
+  for (auto at = form.find("form-data;"); at != std::string_view::npos;
+       at = form.find("form-data;", at + 1)) {
+    std::string_view part = form.substr(at, 1024);
+    if (part.find(kHeadEnd) == std::string_view::npos) continue;
+    part.remove_prefix(part.find(kHeadEnd) + kHeadEnd.size());
+    values.emplace(part.substr(0, part.find("\r\n--")));
+  }
+}
+
 Values values_in(std::span<const Request> requests) {
   Values values;
   for (const auto& [target, method, bytes] : requests) {
@@ -107,6 +118,7 @@ Values values_in(std::span<const Request> requests) {
       const std::string credentials = from_base64(std::string_view{value}.substr(6));
       values.insert({credentials, credentials.substr(credentials.find(':') + 1)});
     }
+    if (body.starts_with("--")) add_short_parts(body, values);
     if (is_opaque(body)) continue;
     const bool is_json = trimmed(body).starts_with('{') || trimmed(body).starts_with('[');
     is_json ? add_json(body, values) : add_pairs(body, '&', values);

@@ -41,16 +41,21 @@ void Token::fetch_first() {
 Task<bool> Token::renew(Loop& loop, std::size_t generation) {
   const bool may_have_expired =
       generation == values_.size() && Clock::now() > fetched_at_ + kShortestLife;
-  if (may_have_expired && !next_.valid()) next_ = std::async(std::launch::async, run, command_);
+  if (may_have_expired && !next_.valid()) {
+    asked_at_ = Clock::now();
+    next_ = std::async(std::launch::async, run, command_);
+  }
   const auto has_ended = [this] {
     return !next_.valid() || next_.wait_for(0s) == std::future_status::ready;
   };
   co_await wait_until(loop, has_ended);
   if (next_.valid()) {
     fetched_at_ = Clock::now();
+    time_renewing_ += fetched_at_ - asked_at_;
     try {
       values_.push_back(next_.get());
-    } catch (const std::runtime_error&) {  // so the 401 stands
+    } catch (const std::runtime_error& error) {  // so the 401 stands
+      problem_ = error.what();
     }
   }
   co_return generation < values_.size();

@@ -99,7 +99,10 @@ Message Route::next_message() {
 
   const std::string_view body = request_.body.view();
   const bool changes_body = counters_in_body_ + tokens_in_body_ > 0;
-  if (changes_body && body.size() <= Request::kLargeBody) request.body = Body{values.fill(body)};
+  const Headers::Header* type = request.target.headers.find("Content-Type");
+  const bool is_form = type && type->value.ends_with("urlencoded") && !body.starts_with('{');
+  if (changes_body && body.size() <= Request::kLargeBody)
+    request.body = Body{(is_form ? in_url : values).fill(body)};
   Message message = request.to_message();
   if (changes_body && body.size() > Request::kLargeBody) {
     const std::size_t size = body.size() +

@@ -222,6 +222,10 @@ class LiveSteps final : public Steps {
 
   // Dates a step, and finds out how the server is after it, if there is any doubt.
   void conclude(Figures& step, Instant began, bool may_be_unwell) {
+    for (const Route& route : workload_.routes) {
+      const std::string problem = route.needs_token() ? route.token->take_problem() : "";
+      if (!problem.empty()) progress_("The token was not renewed, as " + problem);
+    }
     step.began_s = to_seconds(began - began_);
     if (!server_->loops) step.loop.obstacle = threads::Obstacle::remote;
     const bool ended_unanswered =

@@ -69,7 +69,7 @@ Result Session::measure() {
     if (harmed) run.cause = harmed->loop.time.main_cause();
     // Probes that failed for the prober's own trouble say nothing of the kubelet's.
     if ((harmed || run.failed_probes() == 0) &&
-        (!run.was_only_screened() || !plan_.screens || run.rounds[0].ended_badly()))
+        (!plan_.screens || !run.rounds.front().is_brief() || run.rounds.front().ended_badly()))
       run.liveness = judge_liveness(run, result_.liveness_probe);
   }
   return std::move(result_);
@@ -142,12 +142,18 @@ void Session::load_those_that_harmed() {
     if (subject.is_skipped) continue;
     Run& run = result_.run_named(subject.workload.name);
     const double budget_ms = budget_of(result_);
-    if (!is_harmed(run, budget_ms) && !prober_fell_behind(run, budget_ms)) continue;
+    // A slow request may do its harm only after the brief round's probes have ended.
+    const bool was_too_brief =
+        2 * run.load.max_ms.value_or(0) > to_ms(kScreening) && run.load.refused_as.empty();
+    if (!was_too_brief && !is_harmed(run, budget_ms) && !prober_fell_behind(run, budget_ms))
+      continue;
+    const double wait_after_ms = run.wait_after_ms;
     const Figures brief = run.rounds.front();
     const Figures full = subject.steps->load(plan_.rate);
     run = {{}, subject.workload.name};
     just_loaded_.clear();
     save(subject, run.name, full);
+    if (!is_harmed(run, budget_ms)) run.wait_after_ms = std::max(run.wait_after_ms, wait_after_ms);
     const bool was_grave =
         brief.failed_probes() > 0 || brief.health.max_ms - brief.health.late_max_ms >
                                          budget_ms + kTailShare * to_ms(plan_.probing.duration);

@@ -23,7 +23,7 @@ std::string advice_for_failures(const std::string& cause) {
   if (cause == kGraphqlErrors) return "check its query and its token, and see the server's log";
   const bool may_be_sign_in = cause.starts_with("status 3") || cause == "status 401" ||
                               cause == "status 403" || cause == kUnexpectedBody;
-  return may_be_sign_in ? "check that its token lasts the whole run, or give --token-from"
+  return may_be_sign_in ? "check that its token lasts the whole run, or that --token-from renews it"
                         : "see the server's log, or name the good statuses with --expect-status";
 }
 
@@ -73,6 +73,9 @@ Explanation explain(const Doubt& doubt) {
     case load_refused:
       return {"its load was stopped early, as it got nothing but " + doubt.detail,
               advice_for_failures(doubt.detail)};
+    case waited_for_token:
+      return {fmt::format("its load spent {:.1f} s waiting for --token-from", doubt.amount),
+              "raise -d"};
     case sent_again:
       return {
           "the server closed the connection on " + count + " requests, which had to be sent again",

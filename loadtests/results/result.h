@@ -100,8 +100,9 @@ struct LoadFigures {
   std::uint64_t sent_again = 0;
   std::uint64_t in_flight_at_end = 0;  // abandoned and not counted, as wrk does on each connection
   double seconds = 0;
-  double silent_seconds = 0;  // from the last reply to the end of the load
-  std::string refused_as;     // the cause, if it stopped early for getting nothing but refusals
+  double silent_seconds = 0;    // from the last reply to the end of the load
+  double renewing_seconds = 0;  // in which it waited for a new token
+  std::string refused_as;       // the cause, if it stopped early for getting nothing but refusals
   Counts statuses;
   Counts failures;         // by cause
   Counts failed_by_route;  // in a mix
@@ -126,6 +127,7 @@ struct Figures {
   std::optional<double> down_at_ms() const {
     return health.down_at_ms ? health.down_at_ms : fresh.down_at_ms;
   }
+  bool is_brief() const { return duration_s > 0 && duration_s < 1; }  // too short for a fresh probe
   bool ended_badly() const { return recovery > Recovery::recovered || down_at_ms(); }
 
   LoadFigures load;
@@ -202,9 +204,6 @@ struct Memory {
 // One load, or none. Its own figures cover all its rounds, and hold their samples end to end.
 struct Run : Figures {
   bool is_idle() const { return is_idle_name(name); }
-  bool was_only_screened() const {
-    return rounds.size() == 1 && rounds[0].duration_s < 1 && has_load();
-  }
   bool has_load() const { return !is_idle() && name != kOutsideLoadRun; }
   void add_round(Figures round);
   void add_retest(Figures round);

@@ -143,6 +143,7 @@ void fields(auto& io, Is<LoadFigures> auto& load) {
   io.optional("statuses", load.statuses);
   io.sparse("failures", load.failures);
   io.sparse("failed_by_route", load.failed_by_route);
+  io.sparse("renewing_seconds", load.renewing_seconds);
   io.sparse("refused_as", load.refused_as);
   io.sparse("ok_bytes", load.ok_bytes);
   io.sparse("sent_again", load.sent_again);

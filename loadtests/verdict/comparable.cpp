@@ -38,7 +38,7 @@ void add_round(ComparableRun& run, const Figures& round) {
   if (round.fresh.sent >= kFewestFreshProbes) run.add(kFreshMetric, Unit::ms, round.fresh.p50_ms);
   if (round.ready.sent > 0) run.add("ready p50", Unit::ms, round.ready.p50_ms);
   // Half a second says too little of throughput.
-  if (run.name == kOutsideLoadRun || (round.duration_s > 0 && round.duration_s < 0.9)) return;
+  if (run.name == kOutsideLoadRun || round.is_brief()) return;
   run.add("ok per second", Unit::per_second, round.load.ok_per_s);
   if (round.load.p50_ms) run.add("load p50", Unit::ms, round.load.p50_ms);
   run.add("failed load", Unit::percent,

@@ -163,8 +163,9 @@ void match_numbered_runs(const Comparable& before, Comparable& after) {
   std::set<std::string> shared;
   for (const Comparable* side : {&before, &std::as_const(after)}) {
     for (const ComparableRun& run : side->runs) {
-      if (!run.is_idle && stem(run.name) != run.name && side->find(stem(run.name)))
-        shared.insert(stem(run.name));
+      const bool is_numbered =
+          !run.is_idle && stem(run.name) != run.name && side->find(stem(run.name));
+      if (is_numbered || !run.fingerprint.empty()) shared.insert(stem(run.name));
     }
   }
   std::set<std::string> taken;
@@ -172,7 +173,7 @@ void match_numbered_runs(const Comparable& before, Comparable& after) {
     if (!shared.contains(stem(run.name))) continue;
     const auto same = std::ranges::find_if(before.runs, [&](const ComparableRun& other) {
       return !run.fingerprint.empty() && other.fingerprint == run.fingerprint &&
-             !taken.contains(other.name);
+             stem(other.name) == stem(run.name) && !taken.contains(other.name);
     });
     run.name = same == before.runs.end() ? run.name + " (another request)" : same->name;
     taken.insert(run.name);

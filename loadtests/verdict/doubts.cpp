@@ -34,6 +34,8 @@ std::optional<Doubt> too_many_failed(const LoadFigures& load) {
 std::optional<Doubt> doubt_about(const LoadFigures& load) {
   const std::uint64_t sent = load.ok + load.failed;
   if (!load.refused_as.empty()) return Doubt{load_refused, 0, 0, load.refused_as};
+  if (2 * load.renewing_seconds > load.seconds)
+    return Doubt{waited_for_token, load.renewing_seconds};
   const std::uint64_t hung = load.failed_as(kNeverAnswered);
   if (hung > 0 && hung <= load.connections)
     return counting(connections_hung, hung, load.connections);

@@ -78,6 +78,7 @@ struct Doubt {
     connections_hung,
     load_failed,
     load_refused,
+    waited_for_token,
     sent_again,
     no_room,
     route_failed,

@@ -50,6 +50,25 @@ sideBySide('run', () => {
     );
   });
 
+  test('does not pass a load that only waited for its token', async (t) => {
+    let count = 0;
+    const url = await serve(t, ({headers}, response) =>
+      response.writeHead(++count > 1 && headers.key === '1' ? 401 : 200).end(),
+    );
+    const counter = scratchFile(t, 'counter', '');
+    const command = `[ -s ${counter} ] && sleep 1.3; echo >> ${counter}; wc -l < ${counter}`;
+    const {verdict} = await measure(t, [
+      url,
+      '-H',
+      'Key: {{token}}',
+      '--token-from',
+      command,
+      '--max-p99',
+      '900ms',
+    ]);
+    assert.match(verdict.headline, /^UNPROVEN: .* waiting for --token-from/);
+  });
+
   test('stops a load that has turned into refusals, and does not pass it', async (t) => {
     let count = 0;
     const url = await serve(t, (_, response) =>

@@ -14,6 +14,8 @@ TEST(Graphql, KnowsAnOperationAndItsName) {
       "B");
   EXPECT_EQ(graphql_operation_of("/", R"({"query":"{ me { id } }","variables":{"a":{{n}}}})"), "");
   EXPECT_EQ(graphql_operation_of("/?query=query+Me%7Bme%7D", ""), "Me");
+  EXPECT_EQ(graphql_operation_of("/", R"({"extensions":{"persistedQuery":{}}})"), "");
+  EXPECT_EQ(graphql_operation_of("/graphql", "--an upload"), "");
   EXPECT_EQ(graphql_operation_of("/search?query=query+planner", ""), std::nullopt);
   EXPECT_EQ(graphql_operation_of("/search", R"({"query":{"match_all":{}}})"), std::nullopt);
 }

@@ -57,6 +57,11 @@ test('a recording that Chromium made keeps its requests, and none of its credent
       method: 'POST',
       body: JSON.stringify({user: 'a\nb', password: 'sesame'}),
     });
+    for (const [path, body] of Object.entries({
+      xml: '<password>sesame</password>',
+      deep: '{"tokens":["sesame"],"query":"{a(password:\\"sesame\\")}"}',
+    }))
+      await fetch(`/${path};jsessionid=sesame?accessKey=sesame`, {method: 'PUT', body});
     await fetch(other, {mode: 'no-cors'});
   }, `http://localhost:${port}/beacon`);
   await context.close();
@@ -66,6 +71,8 @@ test('a recording that Chromium made keeps its requests, and none of its credent
     "curl 'http://localhost:9/",
     "curl 'http://localhost:9/orders/1?api_key={{token}}",
     "# curl -X 'POST' 'http://localhost:9/login",
+    "# curl -X 'PUT' 'http://localhost:9/xml?accessKey=FILL_IN",
+    "# curl -X 'PUT' 'http://localhost:9/deep?accessKey=FILL_IN",
   ]);
   assert.match(stdout, /authorization: Bearer \{\{token\}\}[^]*"password":"FILL_IN"/i);
   assert.doesNotMatch(stdout, new RegExp(`sesame|${port}`));

@@ -73,7 +73,7 @@ sideBySide('run', () => {
     });
   }
 
-  test('a first reply that is not good stops the run, and says what to try', async (t) => {
+  test('a first reply that is not good gets no load, and says what to try', async (t) => {
     const {url} = await startAwkward(t);
     for (const [habits, advice, ...flags] of [
       [{status: 404}, /404.*-X POST.*--expect-status 404/],
@@ -87,15 +87,11 @@ sideBySide('run', () => {
       [{status: 400, echo: ''}, /replied: bad \*\*\* for/, '-H', 'Authorization: Bearer hunter=='],
     ]) {
       const before = (await seenBy(url)).length;
-      const {status, said, saved} = await measure(t, [
-        `${url}/fine`,
-        `${url}/bad?${query(habits)}`,
-        ...flags,
-      ]);
+      const {status, said, saved} = await measure(t, [`${url}/bad?${query(habits)}`, ...flags]);
       assert.equal(status, 2);
       assert.match(said, advice);
       assert.doesNotMatch(said + saved, /hunter/);
-      assert.equal((await seenBy(url)).length - before, 2);
+      assert.equal((await seenBy(url)).length - before, 1);
     }
   });
 

@@ -12,6 +12,12 @@ std::string shown(std::string_view text, const std::string& body, const std::str
   return without_secrets(text, {&request, 1});
 }
 
+TEST(Secrets, AFormsShortPartsAreHiddenWhole) {
+  EXPECT_EQ(shown("no a!b@c#12",
+                  "--b\r\nContent-Disposition: form-data; name=\"p\"\r\n\r\na!b@c#12\r\n--b--"),
+            "no ***");
+}
+
 TEST(Secrets, AreHiddenWholeWhateverTheyHoldAndHoweverShort) {
   const std::string body = R"({"password":"Tr0u-b4d!or#3","pin":"4821","card":{"cvv":[77]}})";
   EXPECT_EQ(shown("cannot store " + body, body),

@@ -202,6 +202,15 @@ TEST(ManyRoutes, ThreeCulpritsOfEightyAreNamedInTwoMinutes) {
   EXPECT_LT(server.seconds_taken(), 120);
 }
 
+TEST(ManyRoutes, OneThatIsSlowToReplyIsLoadedInFull) {
+  SimulatedServer server;
+  server.plan.screens = true;
+  for (int i = 0; i < 12; ++i)
+    server.routes.push_back(
+        {.name = "/" + std::to_string(i), .then_waits_ms = i == 3 ? 600.0 : 40});
+  EXPECT_THAT(server.measure().verdict.headline, HasSubstr("11 for 0.5 s each and 1 for 5 s"));
+}
+
 TEST(ManyRoutes, APassSaysHowLongEachWasLoaded) {
   SimulatedServer server;
   server.plan.screens = true;
