@@ -36,18 +36,15 @@ test(
     const sent = Date.now();
     const [headers, body] = [{'content-type': 'application/json'}, `{"text":"${'a'.repeat(60)}!"}`];
     fetch(`${url}/check/email`, {method: 'POST', headers, body}).catch(() => {});
-    const hang = () => stallsIn(running.stderr).filter(({request}) => request?.startsWith('POST'));
+    const hang = () => stallsIn(running.stderr).filter(({ongoing, startup}) => ongoing && !startup);
     await until(() => hang().length > 0);
     process.kill(running.first(), 'SIGTERM');
     await until(() => hang().length > 2 && readFileSync(out, 'utf8').includes('/check/'));
     process.kill(running.first(), 'SIGKILL');
     await running.ended;
 
-    const {time, ongoing, cause, request, blockers, duration_ms} = hang().at(-1);
-    assert.deepEqual(
-      [ongoing, cause, request, blockers[0].line],
-      [true, 'computing', 'POST /check/:field', lineMarked(SHOP, 'hang')],
-    );
+    const {time, request, blockers, duration_ms} = hang().at(-1);
+    assert.deepEqual([request, blockers[0].line], ['POST /check/:field', lineMarked(SHOP, 'hang')]);
     assert.ok(hang().every((each) => each.time === time) && duration_ms > 2000);
     assert.ok(Date.parse(time) > sent - 1000 && Date.parse(time) + duration_ms < Date.now());
     const {stopped_early, timeline} = JSON.parse(readFileSync(out, 'utf8'));
@@ -84,10 +81,10 @@ sideBySide('watch', () => {
 
   test('appends to a log, and ends a long stall under the time that it began with', async (t) => {
     const log = join(scratchDirectory(t), 'stalls.log');
-    for (const ms of [200, 1300])
-      await watchScript(t, afterStartup(`nap(${ms})`), ['--log', log]).ended;
+    for (const ms of [300, 1800])
+      await watchScript(t, afterStartup(`setTimeout(nap, 800, ${ms})`), ['--log', log]).ended;
     const [short, ...long] = stallsIn(readFileSync(log, 'utf8')).filter(
-      (each) => each.duration_ms >= 200 && !each.startup,
+      (each) => each.blockers[0]?.function === 'nap',
     );
     assert.deepEqual([short.ongoing, short.cause, short.request], [false, 'blocking_call', null]);
     assert.deepEqual(

@@ -78,9 +78,10 @@ PYTHONS.forEach((python, index) => {
 
   test(`a thread that holds the GIL is named, and never the await, on ${python}`, async (t) => {
     const {url, blockersOf} = await serve(t, python);
-    const blockers = await blockersOf(async () => {
-      for (let i = 0; i < 3; i++) await get(`${url}/block/GIL`);
-    });
+    // Now and then the thread has finished before it can be seen.
+    const blockers = [];
+    for (let i = 0; i < 10 && !blockers.some(({line}) => line > 0); i++)
+      blockers.push(...(await blockersOf(() => get(`${url}/block/GIL`))));
     assert.ok(
       blockers.every(({kind}) => kind === 'GIL'),
       JSON.stringify(blockers),
@@ -106,8 +107,7 @@ for (const python of PYTHONS) {
         `127.0.0.1:${port}/login`,
         '-c',
         '2',
-        '-d',
-        '2s',
+
         '--max-p99',
         '100ms',
         '--',

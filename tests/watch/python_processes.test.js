@@ -96,7 +96,11 @@ asyncio.run(main())`,
       });
       const options = {cwd, env: {...process.env, PYTHONPATH: 'mine'}};
       const plain = await run(python, ['-X', 'dev', 'a.py'], options);
-      const watched = await watch(t, ['--', python, '-X', 'dev', 'a.py'], options).result();
+      const watched = await watch(
+        t,
+        ['--threshold', '30s', '--', python, '-X', 'dev', 'a.py'],
+        options,
+      ).result();
       assert.match(plain.stdout, /^signal\n42/);
       assert.deepEqual([watched.stdout, watched.status], [plain.stdout, 1]);
       assert.ok(watched.stderr.includes(plain.stderr), watched.stderr);

@@ -56,7 +56,7 @@ for (const node of NODES.map((each) => resolve(each))) {
 
     const {stderr, saved} = await running.stop();
     assert.match(stderr, /^In GET \/orders\/:id, for \d+ ms:\n +\d+% {2}work/m);
-    assert.doesNotMatch(stderr + saved, /hunter2|acme|swordfish|Date\.now/);
+    assert.doesNotMatch(stderr + saved, /hunter2|acme|swordfish|SharedArrayBuffer/);
   });
 
   sideBySide(`on ${node}`, () => {

@@ -3,8 +3,9 @@ const express = require('express');
 const {access} = require('node:fs');
 const {setTimeout: sleep} = require('node:timers/promises');
 
+// It sleeps, so that tests can share a machine.
 function work(ms = 250) {
-  for (const end = Date.now() + ms; Date.now() < end;);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
 
 const wrap = (handler) => async (request, response) => await handler(request, response);
