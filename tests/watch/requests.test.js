@@ -8,13 +8,11 @@ import {sideBySide} from '../loadtests/measuring.js';
 import {NODES, until} from '../support/program.js';
 import {SHOP, SLEEP, get, project, stallsIn, watch} from './watching.js';
 
-/** Waits for a further long stall in the log, and gives its request. */
+/** Waits for a further stall of the test's own making in the log, and gives its request. */
 async function requestOf(running, act) {
+  const isOurs = (each) => /^(work|nap)$/.test(each.function) || each.library === 'body-parser';
   const long = () =>
-    stallsIn(running.stderr).filter(
-      (each) =>
-        each.blockers.length > 0 && each.duration_ms > 120 && !each.ongoing && !each.startup,
-    );
+    stallsIn(running.stderr).filter((each) => !each.ongoing && each.blockers.some(isOurs));
   const known = long().length;
   await act();
   return (await until(() => long()[known])).request;
@@ -78,6 +76,7 @@ for (const node of NODES.map((each) => resolve(each))) {
          app.server`,
       );
       const url = await running.url();
+      await fetch(`${url}/users/me`, {method: 'POST'}); // once it is ready
       const post = () => fetch(`${url}/users/alice`, {method: 'POST', body: 'text'});
       assert.equal(await requestOf(running, post), 'POST /users/:name');
     });
