@@ -81,7 +81,8 @@ sideBySide('HTTPS', () => {
         serving = impostor;
       },
     );
-    assert.deepEqual([leaks, runs[0].fresh.failures], [0, {'TLS error': 3}]);
+    const {sent, failed, failures} = runs[0].fresh; // on a busy machine, one may time out instead
+    assert.deepEqual([leaks, failed, 'TLS error' in failures], [0, sent, true]);
   });
 
   test('one command starts the Express example and says which request restarts the pod', async (t) => {

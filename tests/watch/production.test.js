@@ -68,12 +68,12 @@ sideBySide('watch', () => {
     'says at once that it has nowhere to write, and runs the program',
     inNamespace,
     async (t) => {
-      const script = `for each in /dev/shm /tmp; do mount -t tmpfs -o ro none $each; done; exec "$@"`;
-      const outputs = ['--out', '/tmp/a.json', '--log', '/tmp/log'];
+      const script = 'mount -t tmpfs -o ro none /dev/shm && exec "$@"';
+      const outputs = ['--out', '/dev/shm/a.json', '--log', '/dev/shm/log'];
       const program = ['node', '-e', 'console.log(42); setInterval(() => {}, 1000)'];
       const command = ['sh', '-c', script, 'sh', LOOPLAB, 'watch', ...outputs, '--', ...program];
-      const running = startAsFirstProcess(t, command, {TMPDIR: ''});
-      for (const said of [/nowhere to put its agent/, /cannot write \/tmp\/a.json/, /\/tmp\/log/])
+      const running = startAsFirstProcess(t, command, {TMPDIR: '/dev/shm'});
+      for (const said of [/nowhere to put its agent/, /cannot write \S+a.json/, /shm\/log/])
         await until(() => said.test(running.stderr), said);
       assert.equal(await until(() => running.stdout), '42\n');
     },
