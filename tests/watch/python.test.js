@@ -70,7 +70,8 @@ PYTHONS.forEach((python, index) => {
       if (call) assert.equal(worst.line, lineMarked(APP, kind), kind);
     }
 
-    const body = JSON.stringify({rows: Array(30_000).fill({id: 1, tags: Array(40).fill('a')})});
+    const count = index === 0 ? 60_000 : 300_000; // Debian has the slower pydantic 1
+    const body = JSON.stringify({rows: Array(count).fill({id: 1, tags: ['a']})});
     const headers = {'content-type': 'application/json'};
     const blockers = await blockersOf(() => fetch(`${url}/table`, {method: 'POST', headers, body}));
     assert.equal(blockers.find(({kind}) => kind === 'pydantic')?.request, 'POST /table');
