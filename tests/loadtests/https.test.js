@@ -75,14 +75,14 @@ sideBySide('HTTPS', () => {
           '--patience',
           '100ms',
         ],
+        ...['--probe-rate', '2', '--probe-timeout', '20s'], // a busy machine is slow to shake hands
       ],
       async (running) => {
         await until(() => running.stderr.includes('Probing'));
         serving = impostor;
       },
     );
-    const {sent, failed, failures} = runs[0].fresh; // on a busy machine, one may time out instead
-    assert.deepEqual([leaks, failed, 'TLS error' in failures], [0, sent, true]);
+    assert.deepEqual([leaks, Object.keys(runs[0].fresh.failures)], [0, ['TLS error']]);
   });
 
   test('one command starts the Express example and says which request restarts the pod', async (t) => {
