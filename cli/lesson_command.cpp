@@ -13,6 +13,7 @@
 #include "dashboard/pages.h"
 #include "lessons/catalogue.h"
 #include "lessons/lesson_json.h"
+#include "lessons/node_run.h"
 #include "lessons/parse.h"
 #include "lessons/puzzle.h"
 #include "lessons/simulation.h"
@@ -85,7 +86,7 @@ std::string guess_for(const Options& options) {
 
 Playback play_aloud(const Lesson& lesson, const Options& options) try {
   if (!options.as_json) write_output(question_text(lesson));
-  if (lesson.runs_on_node) defer_interrupts();  // so that the tracer's files are removed
+  if (lesson.runs_on_node()) defer_interrupts();  // so that the tracer's files are removed
   const auto runs = options.runs > 0 ? std::optional{options.runs} : std::nullopt;
   Playback playback = play(lesson, {runs, guess_for(options), !options.html.empty()});
   write_output(options.as_json ? to_json(lesson, playback) : answer_text(lesson, playback));
@@ -110,13 +111,14 @@ ExitStatus teach(const Options& options) {
   }
 
   check_outputs({options.html}, {options.name});
-  const Playback playback = play_aloud(lesson, options);
+  Playback playback = play_aloud(lesson, options);
   const std::optional<Verdict>& verdict = playback.verdict;
   if (verdict) {
     (options.as_json ? write_error : write_output)('\n' + wrapped(printable(verdict->message)));
   }
   const auto status = verdict && !verdict->is_right ? ExitStatus::verdict_failed : ExitStatus::ok;
   if (options.html.empty()) return status;
+  if (lesson.runs_on_node()) hide_paths(playback, options.name);
   return save({{options.html, dashboard::handout(lesson, playback)}}, status);
 }
 

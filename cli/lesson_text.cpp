@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "common/text.h"
@@ -16,27 +17,35 @@ using namespace lessons;
 
 constexpr std::size_t kMostOrdersShown = 10;
 
-bool may_hide_a_race(const Events& events) {
-  const auto has_phase = [&](const char* phase) {
-    return std::ranges::count(events, phase, &Event::phase) > 0 ? 1 : 0;
-  };
-  return has_phase("timers") + has_phase("poll") + has_phase("check") > 1;
+bool may_hide_a_race(const Playback& playback) {
+  std::set<int> callbacks;
+  bool depends_on_time = false;
+  for (const Event& event : playback.shown) {
+    if (event.phase != "entry") callbacks.insert(event.outer_callback);
+    depends_on_time |= event.phase == "timers" || event.phase == "poll";
+  }
+  return depends_on_time && callbacks.size() > 1;
 }
 
 std::string tally_text(const Lesson& lesson, const Playback& playback) {
   const bool varies = playback.tally.size() > 1;
   const std::size_t shown = std::min(playback.tally.size(), kMostOrdersShown);
-  std::string text = fmt::format("\n{} runs on {}: {}.\n", playback.runs(),
-                                 lesson.runs_on_node ? "Node" : "looplab's loop, timed unevenly",
-                                 playback.is_race() ? "a race"
-                                 : varies           ? "the lines differ from run to run"
-                                                    : "always the same order");
+  const char* finding = playback.is_race() ? "a race"
+                        : varies           ? "the lines differ from run to run"
+                                           : "the same order each time";
+  std::string text =
+      playback.runs() == 0
+          ? fmt::format("\nWith Node's clock nudged both ways: {}.\n", finding)
+          : fmt::format("\n{} {} on {}: {}.\n", playback.runs(),
+                        playback.runs() == 1 ? "run" : "runs",
+                        lesson.runs_on_node() ? "Node" : "looplab's loop, timed unevenly", finding);
   for (const auto& [events, count] : std::span{playback.tally}.first(shown)) {
-    text += fmt::format("{:>9} x   {}\n", count,
+    const std::string share = count > 0 ? fmt::format("{} x", count) : "possible";
+    text += fmt::format("{:>11}   {}\n", share,
                         printable(fmt::format("{}", fmt::join(order_of(events), ", "))));
   }
   if (shown < playback.tally.size()) text += "There are more, which --json lists.\n";
-  if (varies && !lesson.runs_on_node) {
+  if (varies && !lesson.runs_on_node()) {
     text += wrapped(
         "These counts are not Node's. For those, save the JavaScript with --js, and give that file "
         "to looplab lesson with --runs.");
@@ -80,10 +89,12 @@ std::string events_text(const Events& events) {
 
 std::string answer_text(const Lesson& lesson, const Playback& playback) {
   std::string text = events_text(playback.shown);
-  if (playback.runs() > 1) {
-    text += tally_text(lesson, playback);
-  } else if (!lesson.known_runs && may_hide_a_race(playback.shown)) {
-    text += "\nThat was one run. Timers, I/O and immediates can race: to see, add --runs 30.\n";
+  if (playback.runs() > 1 || playback.tally.size() > 1) text += tally_text(lesson, playback);
+  if (!lesson.known_runs && playback.tally.size() == 1 && may_hide_a_race(playback)) {
+    text += '\n' + wrapped(
+                       "No other order was seen. Timers and I/O depend on time, so a busy machine "
+                       "may still print "
+                       "another. To look further, raise --runs.");
   }
   if (!lesson.why.empty()) text += '\n' + wrapped(lesson.why);
   return text;

@@ -4,7 +4,7 @@ import {clearGuess, guessText, lockGuess, offerLines} from './guess_box.js';
 import {byId, element, formatMs} from './page.js';
 
 /** @typedef {{text: string, phase: string, queue: string, at_ms: number, line: number | null, rule: string}} PrintedLine */
-/** @typedef {{is_right: boolean, lines_right: number, message: string}} Verdict */
+/** @typedef {{is_right: boolean, is_readable: boolean, lines_right: number, message: string}} Verdict */
 /** @typedef {{events: PrintedLine[], verdict?: Verdict}} Run */
 
 /**
@@ -13,6 +13,7 @@ import {byId, element, formatMs} from './page.js';
  * @property {PrintedLine[]} events
  * @property {string} javascript
  * @property {'node' | 'looplab'} ran_on
+ * @property {boolean} is_module
  * @property {string} [why]
  * @property {{count: number, order: string[]}[]} [tally]
  */
@@ -43,7 +44,8 @@ function otherOrders({tally = [], ran_on}) {
   const orders = tally
     .slice(0, 4)
     .map(
-      ({count, order}) => `“${order.join(', ')}”` + (ran_on === 'node' ? ` (${count} runs)` : ''),
+      ({count, order}) =>
+        `“${order.join(', ')}”` + (ran_on === 'node' && count > 1 ? ` (${count} runs)` : ''),
     );
   return `It can print ${orders.join(' or ')}${tally.length > 4 ? ', and more' : ''}. `;
 }
@@ -56,7 +58,6 @@ function showProgress() {
   light('phases', (lamp) => lamp.textContent === event?.phase);
   light('queues', (lamp) => lamp.textContent === event?.queue);
   scrollPaneTo(byId('code').querySelector('[aria-current]'));
-  scrollPaneTo(byId('printed').lastElementChild);
   byId('step').ariaDisabled = String(isOver || !lesson);
 
   const verdict = run?.verdict;
@@ -67,6 +68,8 @@ function showProgress() {
   const isAtCross = isDecided && linesShown === verdict.lines_right + 1;
   byId('explanation').textContent = isAtCross ? '' : (event?.rule ?? '');
   byId('why').textContent = lesson && isOver ? otherOrders(lesson) + (lesson.why ?? '') : '';
+  scrollPaneTo(byId('printed').lastElementChild);
+  byId('latest').scrollTop = isOver ? byId('latest').scrollHeight : 0;
 }
 
 /** @param {Run} run @param {number} place */
@@ -90,13 +93,20 @@ async function step() {
     lockGuess(true);
     current.isJudging = true;
     if (guessText()) showMessage('Checking your guess …');
+    /** @type {Run} */
     const run = guessText() ? await current.judge(guessText()) : {events: current.lesson.events};
-    Object.assign(current, {run, isJudging: false});
+    current.isJudging = false;
+    if (current !== attempt) return;
+    if (run.verdict?.is_readable === false) {
+      lockGuess(false);
+      return showMessage(
+        'Part of your guess is not among the lines above. Mend it, and try again.',
+      );
+    }
+    current.run = run;
   }
-  if (current !== attempt || !current.run) return;
   if (current.linesShown < current.run.events.length) showLine(current.run, current.linesShown++);
   showProgress();
-  byId('latest').scrollIntoView({block: 'nearest'});
 }
 
 /** @param {string} text */
@@ -109,6 +119,7 @@ export function showLesson(lesson, judge) {
   attempt = {lesson, judge, linesShown: 0};
   const lines = lesson.javascript.trimEnd().split('\n');
   byId('code').replaceChildren(...lines.map((line) => element('span', line)));
+  byId('module').hidden = !lesson.is_module;
   offerLines(lesson.order);
   showProgress();
 }
@@ -116,6 +127,7 @@ export function showLesson(lesson, judge) {
 export function clearLesson() {
   attempt = undefined;
   for (const id of ['code', 'printed']) byId(id).replaceChildren();
+  byId('module').hidden = true;
   offerLines([]);
   clearGuess();
   showProgress();

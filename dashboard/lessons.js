@@ -50,9 +50,12 @@ async function load() {
       `lessons/${encodeURIComponent(name)}?${new URLSearchParams(seed === null ? query : {seed, ...query})}`,
       signal,
     );
+  const bringIntoView = () =>
+    linked.has('lesson') && byId('lessons').scrollIntoView({block: 'nearest'});
   showMessage('Running it on a real loop …');
+  bringIntoView(); // a bad link's error is shown there too
   showLesson(await run({}), (guess) => run({guess}));
-  if (linked.has('lesson')) byId('lessons').scrollIntoView({block: 'nearest'});
+  bringIntoView();
 }
 
 export async function setUpLessons() {
@@ -62,6 +65,12 @@ export async function setUpLessons() {
   menu.append(...names.map((name) => new Option(name, name))); // a title would be a spoiler
   menu.addEventListener('change', () => (location.hash = linkTo(menu.value)));
   byId('fresh').addEventListener('click', () => (location.hash = linkTo('random')));
+  // The lesson is the one on show, so the address changes and the guess stays.
+  byId('link').addEventListener('click', (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.replaceState(null, '', byId('link').getAttribute('href'));
+  });
   addEventListener('hashchange', () => {
     clearLesson();
     load();

@@ -18,6 +18,12 @@ struct Event {
   Duration at{};
   int outer_callback = 0;  // events with the same number ran before the loop moved on
   int callback = 0;        // events with the same number ran without a break
+
+  // What the rules need in order to give the reason, and not only a truth.
+  std::string queued_in = "entry";  // the phase in which the outer callback was queued
+  double delay_ms = 0;              // of the outer callback, if it is a timer's
+  bool is_in_executor = false;      // inside the function given to `new Promise`
+  bool is_in_module = false;
 };
 
 using Events = std::vector<Event>;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <set>
 
@@ -12,21 +13,47 @@
 namespace looplab::lessons {
 namespace {
 
+bool is_space(char each) { return std::isspace(static_cast<unsigned char>(each)) != 0; }
+
+// What may stand between two lines of a guess, or around them all.
+std::string_view after_separator(std::string_view text) {
+  for (const std::string_view mark :
+       {",", ";", ".", "->", "=>", "→", ">", "|", "'", "\"", "“", "”", "[", "]"}) {
+    if (text.starts_with(mark)) return trimmed(text.substr(mark.size()));
+  }
+  return text;
+}
+
+std::string_view after_separators(std::string_view text) {
+  while (after_separator(text).size() < text.size()) text = after_separator(text);
+  return text;
+}
+
 // A printed line may hold commas or spaces itself, so a guess cannot be split in advance. It is
-// read by matching its start against the lines that were printed.
+// read by matching its start against the lines that were printed. Case and spacing count only if
+// they tell two lines apart.
 class GuessReader {
  public:
   GuessReader(std::string_view guess, const Events& events) : rest_{trimmed(guess)} {
     std::set<std::string> lower_cased;
+    std::set<std::string> unspaced;
     for (const Event& event : events) {
       lines_.insert(trimmed(event.text));
-      lower_cased.insert(lower_case(trimmed(event.text)));
+      std::string line = lower_case(trimmed(event.text));
+      lower_cased.insert(line);
+      std::erase_if(line, is_space);
+      unspaced.insert(line);
     }
     case_matters_ = lower_cased.size() < lines_.size();
+    spacing_matters_ = unspaced.size() < lower_cased.size();
     may_run_together_ = std::ranges::all_of(lines_, [](auto line) { return line.size() <= 1; });
   }
 
-  std::string_view rest() const { return rest_; }
+  std::string_view rest() const { return after_separators(rest_); }
+
+  std::string_view next_word() const {
+    return trimmed(rest().substr(0, rest().find_first_of(",;")));
+  }
 
   // Passes over `line` if it comes next. A blank one need not be guessed.
   bool take(std::string_view line) {
@@ -45,22 +72,36 @@ class GuessReader {
   }
 
  private:
+  // A line may itself start with what is a separator elsewhere.
   std::optional<std::string_view> after(std::string_view line) const {
     if (line.empty()) return rest_;
-    const std::string_view start = rest_.substr(0, line.size());
-    if (case_matters_ ? start != line : !equals_ignoring_case(start, line)) return std::nullopt;
-    const std::string_view tail = rest_.substr(line.size());
-    const std::string_view next = trimmed(tail);
-    for (const std::string_view separator : {",", "->", "→"}) {
-      if (next.starts_with(separator)) return trimmed(next.substr(separator.size()));
+    for (std::string_view text = rest_;; text = after_separator(text)) {
+      if (const auto tail = match(text, line)) return tail;
+      if (after_separator(text).size() == text.size()) return std::nullopt;
     }
-    if (next.empty() || next.size() < tail.size() || may_run_together_) return next;
-    return std::nullopt;
+  }
+
+  std::optional<std::string_view> match(std::string_view text, std::string_view line) const {
+    for (std::size_t at = 0; at < line.size(); ++at) {
+      if (!spacing_matters_) {
+        if (is_space(line[at])) continue;
+        text = trimmed(text);
+      }
+      const std::string_view typed = text.substr(0, 1);
+      const std::string_view printed = line.substr(at, 1);
+      if (case_matters_ ? typed != printed : !equals_ignoring_case(typed, printed))
+        return std::nullopt;
+      text.remove_prefix(1);
+    }
+    const bool ends_here = text.empty() || is_space(text[0]) || may_run_together_ ||
+                           after_separator(text).size() < text.size();
+    return ends_here ? std::optional{trimmed(text)} : std::nullopt;
   }
 
   std::string_view rest_;
   std::set<std::string_view> lines_;
   bool case_matters_;
+  bool spacing_matters_;
   bool may_run_together_;  // as in "bac"
 };
 
@@ -82,10 +123,9 @@ std::string explain(const GuessReader& guess, const Events& events, std::size_t 
   const std::string opening = fmt::format("Printed line {} is '{}'", place + 1, actual.text);
   if (guess.rest().empty()) return opening + ", but your guess ends before it.";
 
-  const std::string_view said = guess.next_line().value_or(trimmed(split(guess.rest(), ',')[0]));
+  const std::string_view said = guess.next_line().value_or(guess.next_word());
   const auto meant = std::find_if(events.begin() + static_cast<std::ptrdiff_t>(place), events.end(),
                                   [&](const Event& each) { return trimmed(each.text) == said; });
-  if (said.empty()) return opening + ", where your guess has a comma too many.";
   if (meant == events.end()) {
     return fmt::format("{}. You said '{}', which is not among the lines still to come.", opening,
                        said);
@@ -114,7 +154,10 @@ Verdict judge(std::string_view guess, const Events& events, bool has_other_order
     if (!line.empty() && as_meant.next_line() != line) break;
     as_meant.take(line);
   }
-  return {false, place, "Your guess is wrong. " + explain(as_meant, events, place)};
+  Verdict verdict{false, place, "Your guess is wrong. " + explain(as_meant, events, place)};
+  while (const auto line = as_meant.next_line()) as_meant.take(*line);
+  verdict.is_readable = as_meant.rest().empty();
+  return verdict;
 }
 
 }  // namespace looplab::lessons

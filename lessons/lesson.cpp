@@ -10,13 +10,13 @@ namespace {
 constexpr int kRunsToFindARace = 100;
 constexpr Duration kTimeToFindARace = 2s;
 
-void add_run(std::vector<ObservedOrder>& tally, Events events) {
+void add_run(std::vector<ObservedOrder>& tally, Events events, int count) {
   const auto seen = std::ranges::find(
       tally, order_of(events), [](const ObservedOrder& each) { return order_of(each.events); });
   if (seen == tally.end()) {
-    tally.push_back({std::move(events), 1});
+    tally.push_back({std::move(events), count});
   } else {
-    ++seen->count;
+    seen->count += count;
   }
 }
 
@@ -40,14 +40,20 @@ bool Playback::is_race() const {
 Playback play(const Lesson& lesson, const PlayOptions& options, const std::stop_token& stop) {
   const std::string_view guess = options.guess;
   Playback playback;
+  if (lesson.survey) {
+    for (Events& events : lesson.survey()) add_run(playback.tally, std::move(events), 0);
+  }
   const Instant give_up = Clock::now() + kTimeToFindARace;
   const bool has_guess = !trimmed(guess).empty();
   const auto needs_another = [&](int done) {
-    if (done < options.runs.value_or(lesson.known_runs.value_or(1))) return true;
+    if (done < options.runs.value_or(lesson.known_runs.value_or(lesson.survey ? 0 : 1)))
+      return true;
     if (lesson.known_runs || done >= kRunsToFindARace || Clock::now() >= give_up) return false;
     return options.will_judge_later || (has_guess && !judge(guess, playback).first.is_right);
   };
-  for (int done = 0; needs_another(done); ++done) add_run(playback.tally, lesson.run(done, stop));
+  for (int done = 0; needs_another(done); ++done) {
+    add_run(playback.tally, lesson.run(done, stop), 1);
+  }
   std::ranges::stable_sort(playback.tally, std::greater{}, &ObservedOrder::count);
 
   const Events* shown = &playback.tally.front().events;
@@ -61,7 +67,10 @@ std::pair<Verdict, const Events*> judge(std::string_view guess, const Playback& 
   for (const ObservedOrder& each : playback.tally) {
     Verdict verdict = judge(guess, each.events, playback.tally.size() > 1);
     if (verdict.is_right) return {verdict, &each.events};
-    if (!best.second || verdict.lines_right > best.first.lines_right) {
+    const auto rank = [](const Verdict& one) {
+      return std::pair{one.is_readable, one.lines_right};
+    };
+    if (!best.second || rank(verdict) > rank(best.first)) {
       best = {std::move(verdict), &each.events};
     }
   }

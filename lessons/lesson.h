@@ -10,23 +10,26 @@ namespace looplab::lessons {
 
 // Some JavaScript, and a way to find out what it prints.
 struct Lesson {
+  bool runs_on_node() const { return survey != nullptr; }  // and not on this program's own loop
+
   std::string name;
   std::string title;
   std::string why;
   std::string javascript;
   std::function<Events(int run_number, const std::stop_token&)> run;
-  bool runs_on_node = false;      // and not on this program's own loop
+  std::function<std::vector<Events>()> survey;  // orders that can happen, however seldom
   std::optional<int> known_runs;  // how many show every order; unknown for a user's lesson
 };
 
 // An order that was seen, with the first run that gave it.
 struct ObservedOrder {
   Events events;
-  int count;
+  int count;  // 0 if only the survey found it
 };
 
 struct Playback {
   int runs() const;
+  bool is_module() const { return !shown.empty() && shown.front().is_in_module; }
   bool is_race() const;  // the same lines came in more than one order
 
   std::vector<ObservedOrder> tally;  // the commonest first

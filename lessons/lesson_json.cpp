@@ -46,8 +46,9 @@ std::string tally_json(const Playback& playback) {
 }
 
 std::string verdict_json(const Verdict& verdict) {
-  return fmt::format(R"({{"is_right": {}, "lines_right": {}, "message": {}}})", verdict.is_right,
-                     verdict.lines_right, json_string(verdict.message));
+  return fmt::format(R"({{"is_right": {}, "is_readable": {}, "lines_right": {}, "message": {}}})",
+                     verdict.is_right, verdict.is_readable, verdict.lines_right,
+                     json_string(verdict.message));
 }
 
 }  // namespace
@@ -59,10 +60,11 @@ std::string to_json(const Lesson& lesson, const Playback& playback) {
   };
   add("events", events_json(playback.shown));
   add("javascript", json_string(lesson.javascript));
-  add("ran_on", json_string(lesson.runs_on_node ? "node" : "looplab"));
+  add("ran_on", json_string(lesson.runs_on_node() ? "node" : "looplab"));
+  add("is_module", playback.is_module() ? "true" : "false");
   if (!lesson.title.empty()) add("title", json_string(lesson.title));
   if (!lesson.why.empty()) add("why", json_string(lesson.why));
-  if (playback.runs() > 1) add("tally", tally_json(playback));
+  if (playback.runs() > 1 || playback.tally.size() > 1) add("tally", tally_json(playback));
   if (playback.verdict) add("verdict", verdict_json(*playback.verdict));
   return json + "}\n";
 }

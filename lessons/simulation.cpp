@@ -54,6 +54,7 @@ class Run {
   }
 
   Events perform(const Program& program) {
+    is_module_ = program.is_module;
     const Callback body = [&] { perform_all(program.steps); };
     const Callback module = [&] { loop_.queue_microtask(body); };
     if (program.is_module && variation_.loads_module_late) {
@@ -76,16 +77,23 @@ class Run {
   }
 
  private:
-  Callback callback_for(const std::vector<Step>& steps) {
-    return [this, &steps] {
-      note_callback();
-      perform_all(steps);
+  const char* phase() const {
+    return kPhaseNames[outer_callbacks_ == 0 ? 0 : static_cast<int>(loop_.phase())];
+  }
+
+  Callback callback_for(const Step& step) {
+    return [this, &step, queued_in = phase()] {
+      note_callback(queued_in, std::max(step.ms, 1.0));
+      perform_all(step.steps);
     };
   }
 
-  void note_callback() {
+  void note_callback(const char* queued_in, double delay_ms = 0) {
     ++callbacks_;
-    if (loop_.queue() == Queue::callback) ++outer_callbacks_;
+    if (loop_.queue() != Queue::callback) return;
+    ++outer_callbacks_;
+    queued_in_ = queued_in;
+    delay_ms_ = delay_ms;
   }
 
   void perform_all(const std::vector<Step>& steps) {
@@ -96,11 +104,14 @@ class Run {
     events_.push_back({
         .text = step.text,
         .line = javascript_.line_of_log.at(&step),
-        .phase = kPhaseNames[outer_callbacks_ == 0 ? 0 : static_cast<int>(loop_.phase())],
+        .phase = phase(),
         .queue = kQueueNames[static_cast<int>(loop_.queue())],
         .at = Clock::now() - started_,
         .outer_callback = outer_callbacks_,
         .callback = callbacks_,
+        .queued_in = queued_in_,
+        .delay_ms = delay_ms_,
+        .is_in_module = is_module_,
     });
   }
 
@@ -123,13 +134,13 @@ class Run {
       case Op::chain:
         return chain(step, step.times);
       case Op::set_timeout:
-        return timers_.push_back(loop_.set_timeout(from_ms(step.ms), callback_for(step.steps)));
+        return timers_.push_back(loop_.set_timeout(from_ms(step.ms), callback_for(step)));
       case Op::read_file:
-        return read_a_file(callback_for(step.steps), variation_.trips_per_read);
+        return read_a_file(callback_for(step), variation_.trips_per_read);
       case Op::close:
-        return Handle<uv_idle_t>{loop_.uv(), this, uv_idle_init}.close(callback_for(step.steps));
+        return Handle<uv_idle_t>{loop_.uv(), this, uv_idle_init}.close(callback_for(step));
       default:
-        return queue(step.op, callback_for(step.steps));
+        return queue(step.op, callback_for(step));
     }
   }
 
@@ -147,7 +158,7 @@ class Run {
     for (const Step& step : body) {
       if (step.op == Op::await) {
         co_await microtask();
-        note_callback();
+        note_callback(phase());
       } else {
         perform(step);
       }
@@ -157,8 +168,8 @@ class Run {
   void chain(const Step& step, std::int64_t times_left) {
     if (times_left == 0) return perform_all(step.steps);
     if (must_stop()) return;
-    queue(step.via, [this, &step, times_left] {
-      note_callback();
+    queue(step.via, [this, &step, times_left, queued_in = phase()] {
+      note_callback(queued_in);
       if (++steps_begun_ == variation_.slow_step) block(1ms);
       chain(step, times_left - 1);
     });
@@ -206,6 +217,9 @@ class Run {
   std::int64_t steps_begun_ = 0;
   int outer_callbacks_ = 0;
   int callbacks_ = 0;
+  const char* queued_in_ = "entry";
+  double delay_ms_ = 0;
+  bool is_module_ = false;
 };
 
 }  // namespace

@@ -24,8 +24,9 @@ const log = fs.openSync(`${__dirname}/log.jsonl`, 'a');
 const startedAt = process.hrtime.bigint();
 
 const place = {phase: 'entry', queue: 'callback', outerCallback: 0, callback: 0};
-/** @type {WeakMap<object, string>} The async type of each callback that is not a promise's. */
-const types = new WeakMap();
+const outer = {queuedIn: 'entry', delayMs: 0};
+/** @type {WeakMap<object, {type: string, queuedIn: string}>} Each callback but a promise's. */
+const queued = new WeakMap();
 /** @type {WeakMap<object, number>} The line that queued each of the first callbacks. */
 const origins = new WeakMap();
 let originsKept = 0;
@@ -85,7 +86,7 @@ function phaseOf(type, resource) {
 
 /** @param {number} _id @param {string} type @param {number} _trigger @param {object} resource */
 function init(_id, type, _trigger, resource) {
-  if (type !== 'PROMISE') types.set(resource, type);
+  if (type !== 'PROMISE') queued.set(resource, {type, queuedIn: place.phase});
   if (originsKept === MOST_ORIGINS) return;
   const sites = callSites();
   const line = lineIn(sites);
@@ -103,12 +104,13 @@ function begin() {
 
 function before() {
   const resource = executionAsyncResource();
-  const type = types.get(resource) ?? 'PROMISE';
+  const {type, queuedIn} = queued.get(resource) ?? {type: 'PROMISE'};
   if (type in QUEUES) {
     place.queue = QUEUES[type];
     place.callback++;
   } else if (hasBegun && !(resource instanceof AsyncResource)) {
     enterPhase(phaseOf(type, resource));
+    Object.assign(outer, {queuedIn, delayMs: Reflect.get(resource, '_idleTimeout') ?? 0});
   }
 }
 
@@ -135,7 +137,10 @@ function noteWrite(chunk, encoding) {
   }
   // With `then(console.log)`, no frame is the user's.
   const line = lineIn(sites) || (origins.get(executionAsyncResource()) ?? 0);
-  note({text, line, atMs, ...place});
+  const isInExecutor = sites.some(
+    (site) => site.isConstructor() && site.getFunctionName() === 'Promise',
+  );
+  note({text, line, atMs, isInExecutor, isInModule: !process.mainModule, ...place, ...outer});
 }
 
 /**

@@ -3,7 +3,7 @@ import {writeFileSync} from 'node:fs';
 import {join} from 'node:path';
 import {test} from 'node:test';
 
-import {assertNoSidewaysScroll, openPage} from '../support/browser.js';
+import {assertInView, assertNoSidewaysScroll, openPage} from '../support/browser.js';
 import {looplab, scratchDirectory, startServer} from '../support/program.js';
 
 async function openLesson(t, name, options) {
@@ -70,7 +70,7 @@ test('a guess survives the loading of its lesson, and is fixed once a line is sh
   assert.equal(await page.inputValue('#guess'), 'F, D');
 
   await page.keyboard.press('Enter');
-  assert.match(await page.textContent('#latest'), /✗[^]*'G', not 'D'.*Running code ends before/);
+  assert.match(await page.textContent('#sheet'), /✗[^]*'G', not 'D'.*Running code ends before/);
   assert.equal(await page.textContent('#explanation'), '');
 });
 
@@ -98,14 +98,39 @@ test("a fresh puzzle's link opens the puzzle that the terminal has for its seed"
   assert.match(await page.textContent('#lessons'), /looplab lesson snippet\.js/);
 });
 
-test('on a dark phone, the code wraps, and the newest line and the verdict stay in view', async (t) => {
+test('a guess that cannot be read leaves the box open, and Link leaves the guess', async (t) => {
+  const {page} = await openPage(t, (await startServer(t)).url);
+  await page.waitForSelector('#chips button');
+  await page.fill('#guess', 'start, ned');
+  await page.click('#link');
+  await page.click('#step');
+  await page.waitForSelector('#explanation:has-text("not among the lines")');
+  assert.equal(await page.inputValue('#guess'), 'start, ned');
+  assert.match(page.url(), /#lesson=priorities$/);
+  assert.equal((await reveal(page, 'start; end; tick; promise; timer.')).marks, '✓✓✓✓✓');
+});
+
+test("a module is called one before the guess, and a bad link's error is in sight", async (t) => {
+  const {page, server} = await openLesson(t, 'module-entry', {viewport: {width: 390, height: 800}});
+  await assertInView(page, '#module');
+  await page.goto('about:blank');
+  await page.goto(`${server.url}/#lesson=nope`);
+  await page.waitForSelector('#explanation:has-text("no such lesson")');
+  await assertInView(page, '#explanation');
+});
+
+test('on a dark phone, the button stays put, and the newest text stays in view', async (t) => {
   const viewport = {width: 390, height: 700};
   const {page} = await openLesson(t, 'phases', {viewport, colorScheme: 'dark'});
-  await reveal(page, 'nothing');
-  for (const selector of ['#printed li:last-child', '#verdict']) {
-    const {y, height} = await page.locator(selector).boundingBox();
-    assert.ok(y >= 0 && y + height <= viewport.height + 1, `${selector} is at ${y}`);
+  await page.fill('#guess', 'read');
+  await page.click('#step');
+  await page.waitForSelector('#printed li');
+  const place = await page.locator('#step').boundingBox();
+  while ((await page.getAttribute('#step', 'aria-disabled')) === 'false') {
+    await page.mouse.click(place.x + 5, place.y + 5);
+    assert.deepEqual(await page.locator('#step').boundingBox(), place);
   }
+  await assertInView(page, '#printed li:last-child', '#verdict', '#why');
   assert.deepEqual(await page.locator('.lamps [aria-current]').allTextContents(), [
     'close',
     'microtask',

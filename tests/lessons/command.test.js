@@ -23,11 +23,13 @@ test('a right guess exits with 0, and a wrong one with 1 and the first wrong pla
     'f,g,d,b,e,h,c,a',
     'F G D B E H C A',
     'fgdbehca',
+    'F; G; D; B; E; H; C; A.',
+    "['F', 'G', 'D', 'B', 'E', 'H', 'C', 'A']",
   ]) {
     assert.equal((await lesson('puzzle', '--guess', guess)).status, 0, guess);
   }
   assert.equal(
-    (await lesson('between-timers', '--guess', 'timer 1,promise 1,timer 2,promise 2')).status,
+    (await lesson('between-timers', '--guess', 'timer  1,promise1 ;timer 2, promise 2.')).status,
     0,
   );
   for (const [guess, explanation] of [

@@ -48,7 +48,7 @@ test('it shows the rule for each line, judges a guess and tallies runs', async (
   assert.equal(right.status, 0, right.stderr);
   assert.match(right.stdout, /^ +2 +2 .* entry +microtask +b$/m);
   assert.match(right.stdout, /^ +2 +All ticks run before any microtask/m);
-  assert.match(right.stdout, /3 runs on Node: always the same order/);
+  assert.match(right.stdout, /3 runs on Node: the same order each time/);
 
   const wrong = await looplab(['lesson', file, '--guess', 'b,a,c']);
   assert.equal(wrong.status, 1);
@@ -81,6 +81,79 @@ test('a guess that is right only sometimes is not called wrong', async (t) => {
   const {status, stdout} = await looplab(['lesson', file, '--guess', 'b,a']);
   assert.equal(status, 0);
   assert.match(stdout, /a race[^]*right, some of the time/);
+});
+
+// Each can print two orders, though one machine may all but always print the same.
+const RACES = {
+  'timer or immediate': `setTimeout(() => console.log('a'));
+    setImmediate(() => console.log('b'));
+    console.log('end');`,
+  'close timers': `console.log('start');
+    setTimeout(() => console.log('a'), 2);
+    Promise.resolve().then(() => setTimeout(() => console.log('b'), 0));`,
+  'awaited timer, later on': `const {setTimeout: sleep} = require('node:timers/promises');
+    sleep(20).then(() => setImmediate(() => {
+      sleep(1).then(() => console.log('a'));
+      setImmediate(() => console.log('b'));
+    }));`,
+};
+
+for (const node of NODES) {
+  test(`the orders of a race are all found, and are those of plain ${node}`, async (t) => {
+    const env = {...process.env, PATH: dirname(resolve(node))};
+    for (const [name, code] of Object.entries(RACES)) {
+      const file = saved(t, 'race.cjs', code);
+      const {tally} = JSON.parse((await looplab(['lesson', file, '--json'], {env})).stdout);
+      const orders = tally?.map(({order}) => `${order.join('\n')}\n`);
+      assert.equal(orders?.length, 2, name);
+      for (let i = 0; i < 15; i++) assert.ok(orders.includes((await run(node, [file])).stdout));
+    }
+  });
+}
+
+test('an order that the rules forbid is never found', async (t) => {
+  const both = `setTimeout(() => console.log('timer')); setImmediate(() => console.log('immediate'));`;
+  for (const code of [
+    `require('node:fs').readFile(__filename, () => { ${both} });`,
+    `${both} for (const end = Date.now() + 3; Date.now() < end; );`,
+    `for (const ms of [0, 1, 2, 2]) setTimeout(console.log, ms, Math.max(ms, 1));`,
+  ]) {
+    const {stdout} = await looplab(['lesson', saved(t, 'a.cjs', code), '--runs', '3']);
+    assert.match(stdout, /3 runs on Node: the same order each time/);
+  }
+});
+
+test('the rule that is given is the reason', async (t) => {
+  const timers = (...delays) =>
+    delays.map((ms, i) => `setTimeout(console.log, ${ms}, ${i});`).join('');
+  for (const [name, code, rule] of [
+    ['a.js', timers(200, 10), /run as they fall due/],
+    ['a.js', timers(0, 1), /in the order in which they were set/],
+    ['a.js', 'console.log(1); new Promise(() => console.log(2));', /new Promise runs at once/],
+    [
+      'a.mjs',
+      'process.nextTick(console.log, 2); queueMicrotask(() => console.log(1));',
+      /module's entry is itself a microtask/,
+    ],
+  ]) {
+    const {stdout} = await looplab(['lesson', saved(t, name, code), '--json']);
+    const {events, is_module} = JSON.parse(stdout);
+    assert.match(events[1].rule, rule);
+    assert.equal(is_module, name === 'a.mjs');
+  }
+  const {stdout} = await looplab(['lesson', 'inside-io', '--json', '--guess', 'timer,immediate']);
+  const {events, verdict} = JSON.parse(stdout);
+  for (const text of [events[0].rule, verdict.message])
+    assert.match(text, /queued in the poll phase/);
+});
+
+test("a handout has none of the teacher's paths", async (t) => {
+  const code = `console.log(new Error('oops'), import.meta.url, process.argv[1]);`;
+  const file = saved(t, 'a.mjs', code);
+  await looplab(['lesson', file, '--html', `${file}.html`]);
+  const page = readFileSync(`${file}.html`, 'utf8');
+  assert.match(page, /at a\.mjs:1:13/);
+  assert.doesNotMatch(page, /looplab-test-/);
 });
 
 test('each way to fail names its cause, and leaves no file behind', {concurrency: true}, (t) => {

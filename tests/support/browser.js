@@ -47,3 +47,19 @@ export async function evaluateInFirefox(t, url, script) {
   await page.goto(url);
   return (await page.waitForFunction(script)).jsonValue();
 }
+
+/** Each is on the screen, whole, and no scrolling pane hides a part of it. */
+export async function assertInView(page, ...selectors) {
+  for (const selector of selectors) {
+    const share = await page.$eval(
+      selector,
+      (element) =>
+        new Promise((resolve) =>
+          new globalThis.IntersectionObserver(([seen]) => resolve(seen.intersectionRatio)).observe(
+            element,
+          ),
+        ),
+    );
+    assert.ok(share > 0.95, `${share} of ${selector} is in view`);
+  }
+}
