@@ -57,9 +57,9 @@ class Sampler:
                 })
         return own_ms
 
-    def _capture(self, heartbeat: Heartbeat) -> None:
-        at_ms = now_ms()
-        if at_ms - heartbeat.last_ms < PERIOD_MS + THRESHOLD_MS / 10:
+    def _capture(self) -> None:
+        heartbeat, at_ms = self.heartbeat, now_ms()
+        if not heartbeat or at_ms - heartbeat.last_ms < PERIOD_MS + THRESHOLD_MS / 10:
             return
         stack = frames_from(sys._current_frames().get(heartbeat.thread), heartbeat.runner)
         task = asyncio.current_task(heartbeat.loop)
@@ -76,9 +76,12 @@ class Sampler:
             # looplab sends a byte many times a second, unless the loop is idle. With no answer, it
             # knows that the GIL is held.
             while self._link.socket.recv(4096):
-                if heartbeat := self.heartbeat:
-                    self._capture(heartbeat)
+                self._capture()
+                sent_ms = now_ms()
                 self._link.send(milestone={"name": "awake"})
+                # Sending lets go of the GIL. A call that then held it is in sight only now.
+                if now_ms() - sent_ms > PERIOD_MS:
+                    self._capture()
         except Exception:
             pass  # looplab sees the record break off
         self._link.close()
