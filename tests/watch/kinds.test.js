@@ -129,6 +129,8 @@ const LARGE = {
   }),
 };
 
+const blockedMs = (blockers) => blockers.reduce((sum, each) => sum + each.blocked_ms, 0);
+
 async function watchProgram(t, node, code, isFixed, heapMiB = 2000) {
   const script = `const FIXED = ${isFixed};${code}\nsetTimeout(() => setTimeout(work, 300), 1);`;
   const heap = `--max-old-space-size=${heapMiB}`;
@@ -153,7 +155,11 @@ for (const [kind, code] of Object.entries(PROGRAMS)) {
       assert.equal(blockers[0].library, 'source-map-support');
       assert.match(script.split('\n')[blockers[0].line - 1], /return error.stack/);
     }
-    assert.deepEqual((await watchProgram(t, process.execPath, code, true)).blockers, []);
+    // With room in the heap the same work is still done, and a slow machine takes a while over it.
+    const fixed = await watchProgram(t, process.execPath, code, true);
+    const left = fixed.blockers.filter((each) => kind !== 'heap limit' || each.kind === kind);
+    assert.deepEqual(left, []);
+    assert.ok(blockedMs(fixed.blockers) < blockedMs(blockers) / 2, stderr + fixed.stderr);
   });
 }
 

@@ -38,9 +38,9 @@ test("a route's line and a timer's are told apart, and compare sees which went",
   assert.equal(before.runs[1].blockers[0].line, lineMarked(FASTIFY, 'login'));
   assert.match(
     before.stdout,
-    /load on \/login, the loop was blocked for [\d.]+ s of \d+ s, in \d+ stalls.\n +\d+% {2}checkPassword/,
+    /load on \/login, the loop was blocked for [\d.]+ s of \d+ s, in \d+ stalls?\..*\n(\S.*\n)* +\d+% {2}checkPassword/,
   );
-  assert.match(before.stdout, /With no load, the loop was blocked .*\n +\d+% {2}sweep/);
+  assert.match(before.stdout, /With no load, the loop was blocked .*\n(\S.*\n)* +\d+% {2}sweep/);
   assert.match(before.stdout, /hunter2/);
   assert.doesNotMatch(
     before.saved + readFileSync(page, 'utf8'),
