@@ -74,8 +74,9 @@ http::Server listen(Loop& loop, const http::Router& router, const Address& addre
 
 }  // namespace
 
-void serve(const ServeOptions& options) {
+void serve(const ServeOptions& options) try {
   tune_process();
+  start_log();
   http::Limits limits = options.limits;
   limits.max_connections.value = connections_that_fit(options);
   const Address address = resolve(options.host, options.port).front();
@@ -111,8 +112,13 @@ void serve(const ServeOptions& options) {
              to_seconds(options.grace));
   };
   const ShutdownSignals signals{loop, server.shutting_down(), shut_down};
+  start_shared_pool(loop);
   announce(server.address(), options, limits.max_connections.value);
-  loop.run([&] { start_shared_pool(loop); });
+  loop.run([] {});
+} catch (const std::system_error& error) {
+  if (error.code() != std::errc::resource_unavailable_try_again) throw;
+  throw std::runtime_error{
+      "cannot start the server's threads; raise ulimit -v or ulimit -u, or lower --workers"};
 }
 
 }  // namespace looplab::cli

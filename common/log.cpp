@@ -81,6 +81,8 @@ class Log {
 
 }  // namespace
 
+void start_log() { Log::instance(); }
+
 void log_to(int descriptor, std::string_view line) noexcept {
   try {
     Log::instance().add({descriptor, line});

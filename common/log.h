@@ -24,4 +24,7 @@ void log_line(fmt::format_string<Values...> format, Values&&... values) noexcept
   log_to(STDERR_FILENO, {line, std::min(written.size, sizeof line)});
 }
 
+// The log starts its thread with its first line, and drops that line if it cannot. This throws.
+void start_log();
+
 }  // namespace looplab

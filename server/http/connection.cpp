@@ -100,6 +100,7 @@ void Connection::close() noexcept {
   if (state() == closed) return;
   move_to(closed);
   next_turn_.cancel();
+  closing_turn_.cancel();
   reader_.reset();
   if (stream_) std::exchange(stream_, nullptr)->connection_ = nullptr;
   stop_.request_stop();
@@ -119,6 +120,12 @@ void Connection::on_bytes(std::string_view bytes) {
 
 // `react` closes the connection once nothing is owed to the client.
 void Connection::on_end() { stop_handler_if_client_left(); }
+
+// Ending a stream unwinds its coroutines. Thousands can fail at once, so they take turns at that.
+void Connection::on_error(int /*uv_error*/) {
+  if (!stream_) return close();
+  server_.yielded.push(closing_turn_, [this] { close(); });
+}
 
 void Connection::serve_backlog() {
   react([&] {

@@ -42,7 +42,7 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
   void on_bytes(std::string_view bytes) override;
   void on_drained() override { serve_backlog(); }
   void on_end() override;
-  void on_error(int /*uv_error*/) override { close(); }
+  void on_error(int uv_error) override;
 
   void react(const auto& event) noexcept;
   void act(const Callback& event) noexcept;  // `react`, for a stream
@@ -81,7 +81,8 @@ class Connection final : Socket::Owner, public std::enable_shared_from_this<Conn
 
   // While handling
   std::stop_source stop_{std::nostopstate};
-  Stream* stream_ = nullptr;  // in the handler's frame
+  Stream* stream_ = nullptr;          // in the handler's frame
+  CallbackQueue::Node closing_turn_;  // queued once a stream's socket has failed
   bool stops_at_half_close_ = false;
 
   // While the client has a reply to take

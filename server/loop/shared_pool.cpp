@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include <thread>
+#include <vector>
 
 #include "server/loop/awaitables.h"
 
@@ -59,6 +61,11 @@ std::size_t shared_pool_size() {
 }
 
 void start_shared_pool(Loop& loop) {
+  // libuv aborts where it cannot start a thread. These throw, and leave their stacks for it to
+  // reuse.
+  std::vector<std::jthread> trial;
+  while (trial.size() < shared_pool_size()) trial.emplace_back([] {});
+  trial.clear();
   run_in_shared_pool(loop, [] {}, {});
 }
 

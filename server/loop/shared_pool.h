@@ -17,6 +17,7 @@ namespace looplab {
 std::size_t shared_pool_size();
 
 // libuv starts the threads at their first use, and aborts if it has no memory for them by then.
+// This starts them now, or throws.
 void start_shared_pool(Loop& loop);
 
 // Runs `work` on a pool thread, and rethrows what it throws.

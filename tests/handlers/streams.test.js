@@ -147,3 +147,22 @@ test('shutdown refuses an unfinished upload, and cuts a download short', async (
   assert.ok(!reader.received.includes('shut down'), 'no error is written into the bytes');
   assert.equal((await server.ended).status, 0);
 });
+
+test('downloads that are reset together end in turns, so another client is answered first', (t) =>
+  withServer(t, [], async (server) => {
+    const readers = [];
+    while (readers.length < 200)
+      readers.push(await stalledReader(server, '/download/paced?mb=999'));
+    await untilMetrics(server, (now) => now.reply_bytes >= 200 * 65536);
+    const other = await Client.open(server);
+    await other.ask('/health');
+    server.child.kill('SIGSTOP');
+    for (const {socket} of readers) socket.resetAndDestroy();
+    await sleep(100);
+    const reply = other.ask('/metrics');
+    await sleep(100);
+    server.child.kill('SIGCONT');
+    assert.ok((await reply).text.match(/^\S*connections (\d+)/m)[1] > 100);
+    other.close();
+    await untilMetrics(server, (now) => now.connections === 1);
+  }));

@@ -9,6 +9,7 @@ import {
   LOOPLAB,
   run,
   scratchDirectory,
+  start,
   startListening,
   until,
   withServer,
@@ -99,4 +100,20 @@ test('the memory of downloads that were held goes back when their readers leave'
       await until(async () => (await resident()) < before + 4e6);
     });
   }
+});
+
+test('with too little address space it says so, and otherwise it serves', async (t) => {
+  const outcomes = new Set();
+  for (let mib = 60; mib <= 200; mib += 10) {
+    const script = `ulimit -v ${1024 * mib}; exec "$0" serve --port 0 --workers 2`;
+    const server = start('sh', ['-c', script, LOOPLAB]);
+    t.after(() => server.child.kill('SIGKILL'));
+    await until(() => server.stdout || server.child.exitCode !== null || server.child.signalCode);
+    if (server.stdout) assert.ok((await fetch(`${server.stdout.match(/http\S+/)[0]}/ready`)).ok);
+    server.child.kill();
+    const {status, stderr} = await server.ended;
+    if (status !== 0) assert.match(stderr, /raise ulimit -v/, `${mib} MiB`);
+    outcomes.add(status);
+  }
+  assert.deepEqual([...outcomes].sort(), [0, 2]);
 });
