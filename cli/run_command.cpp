@@ -126,6 +126,7 @@ ExitStatus report_failure_to_start(const RunOptions& options, Result result,
 ExitStatus measure_and_report(const RunOptions& options) {
   Plan plan = make_plan(options);
   Result result = begin_result(settings_of(plan));
+  result.command = describe_command(options.command);
   if (plan.uses_wrk) result.machine["wrk"] = wrk_version();
   check_outputs({options.out, options.html, options.cpu_profile},
                 {options.body_file, options.requests_file});

@@ -98,7 +98,7 @@ Ending watch_and_report(const Options& options) {
   std::optional<HostAndPort> metrics;
   if (!options.metrics.empty()) metrics = parse_host_and_port(options.metrics);
 
-  WatchRecord record{settings, max_stall_ms};
+  WatchRecord record{settings, max_stall_ms, options.command};
   LiveOutputs live{options.log, metrics};
   watch::Watcher watcher{settings, options.command, [&](const auto& stall) { live.add(stall); }};
   ForegroundProcess program{options.command, watcher.environment()};

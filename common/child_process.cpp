@@ -80,6 +80,10 @@ bool ChildProcess::wait_for_output(std::string_view text) const {
   }
 }
 
+int shell_status(int wait_status) {
+  return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 std::string describe_ending(int shell_status) {
   const char* signal = shell_status > 128 ? sigabbrev_np(shell_status - 128) : nullptr;
   return signal ? fmt::format("was ended by SIG{}", signal)

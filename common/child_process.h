@@ -48,6 +48,8 @@ class ChildProcess {
   mutable std::jthread collector_;
 };
 
+int shell_status(int wait_status);  // the exit status, or 128 + N for signal N
+
 // "exited with status 1" or "was ended by SIGKILL", for a status as a shell gives it.
 std::string describe_ending(int shell_status);
 

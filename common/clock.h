@@ -13,6 +13,9 @@ inline double to_ms(Duration duration) {
   return std::chrono::duration<double, std::milli>{duration}.count();
 }
 
+// As agents and the kernel give their times.
+inline double to_ms(Instant instant) { return to_ms(instant.time_since_epoch()); }
+
 inline double to_seconds(Duration duration) {
   return std::chrono::duration<double>{duration}.count();
 }

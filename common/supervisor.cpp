@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "common/child_process.h"
+
 namespace looplab {
 namespace {
 
@@ -69,7 +71,7 @@ void supervise(pid_t parent, char* const* argv, char* const* environment, Durati
     int how = 0;
     while (const pid_t ended = waitpid(-1, &how, WNOHANG)) {
       if (ended < 0) _exit(status);
-      if (ended == program) status = WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how);
+      if (ended == program) status = shell_status(how);
     }
     if (!is_ending && (was_told_to_end || status != 0)) {
       signal_all(program, SIGTERM);

@@ -43,12 +43,28 @@ async function copyCurl() {
 /** @param {import('./probe.js').Check[]} checks */
 const slowestOf = (checks) => (checks.length ? formatMs(Math.max(...checks.map(waitOf))) : '–');
 
-/** @param {Probe} healthProbe @param {Probe} readyProbe */
-async function send(healthProbe, readyProbe) {
+/** On a phone, the result is below the form. @param {string} text */
+function tell(text) {
+  outcome.textContent = text;
+  outcome.scrollIntoView({block: 'nearest'});
+}
+
+/** @param {unknown} error @param {import('./probe.js').Check[]} checks */
+function describeFailure(error, checks) {
+  if (error instanceof Refusal && !/shut/.test(error.message)) {
+    return `The server refused those jobs: ${error.message}`;
+  }
+  const seen = checks.length
+    ? ` Until then, the slowest health check took ${slowestOf(checks)}.`
+    : '';
+  return `The server went away before it could account for those jobs.${seen}`;
+}
+
+/** @param {Probe} healthProbe @param {Probe} readyProbe @param {number} from */
+async function send(healthProbe, readyProbe, from) {
   const {job, mode, path} = choice();
   const route = `/${path.split('?')[0]}`;
-  outcome.textContent = `Running ${copies} jobs at ${route} …`;
-  const from = performance.now();
+  tell(`Running ${copies} jobs at ${route} …`);
   await getJson(path, {headers: {'Job-Copies': copies}});
   const jobs = {from, to: performance.now()};
   await Promise.all([healthProbe.settle(), readyProbe.settle()]);
@@ -57,9 +73,9 @@ async function send(healthProbe, readyProbe) {
     probe.since(from).filter(({asked, answered}) => answered && asked < jobs.to),
   );
   const history = await fetchHistory(performance.now() - from + 60_000);
-  const {tone, label, text} = findingOf({jobs, health, ready, history});
+  const {tone, label, text} = findingOf({route, jobs, health, ready, history});
   const took = formatMs(jobs.to - from);
-  outcome.textContent = `${copies} jobs at ${route} took ${took}. ${text}`;
+  tell(`${copies} jobs at ${route} took ${took}. ${text}`);
   const row = tableRow([
     mode,
     label.replace(` by ${route}`, ''),
@@ -87,12 +103,15 @@ export function setUpExperiment(health, ready) {
     if (button.ariaDisabled === 'true') return;
     button.ariaDisabled = 'true';
     hasFailed = false;
-    await send(health, ready).catch((error) => {
+    const from = performance.now();
+    await send(health, ready, from).catch((error) => {
       hasFailed = true;
-      outcome.textContent =
-        error instanceof Refusal
-          ? `The server refused those jobs: ${error.message}`
-          : 'The server went away before those jobs ended, so nothing was measured.';
+      tell(
+        describeFailure(
+          error,
+          health.since(from).filter(({answered}) => answered),
+        ),
+      );
     });
     button.ariaDisabled = 'false';
   });

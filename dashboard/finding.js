@@ -13,6 +13,7 @@ const LONGEST_GAP_MS = 500;
 
 /**
  * @typedef {object} Evidence
+ * @property {string} route Of the jobs.
  * @property {Stretch} jobs From sending them to their reply.
  * @property {Check[]} health
  * @property {Check[]} ready
@@ -43,8 +44,8 @@ export const causeOf = (/** @type {Check} */ check, /** @type {Evidence['history
 /** @param {string} what @param {string | undefined} cause @returns {Finding} */
 function heldUp(what, cause) {
   if (cause === NOT_RUNNING) {
-    const text = `${what}: the server's process was not running, which is no fault of this mode.`;
-    return {tone: 'unsure', label: 'process not running', text};
+    const text = `${what}: the system had paused the server, which is no fault of this mode.`;
+    return {tone: 'unsure', label: 'paused by the system', text};
   }
   if (cause) {
     const text = `${what}: the loop was blocked by ${cause}, and could hear nobody.`;
@@ -73,20 +74,42 @@ function unwatched(evidence) {
   return {tone: 'unsure', label: 'not seen', text};
 }
 
+/** @param {Evidence} evidence @returns {Span[][]} The jobs of each thread of the shared pool. */
+const poolOf = ({history}) =>
+  [...history.threads].filter(([name]) => name.startsWith('pool')).map(([, spans]) => spans);
+
+/** Whether a job was still queued when the first ended in the pool. @param {Evidence} evidence */
+function queuedForPool(evidence) {
+  const {route, jobs, history} = evidence;
+  const own = poolOf(evidence)
+    .flat()
+    .filter((span) => span.route === route && overlap(span, jobs) > 0);
+  const firstEnd = Math.min(...own.map(({to}) => to));
+  return history.queued.some(({from, to}) => from < firstEnd && to >= firstEnd);
+}
+
 /** @param {Check} slowest @param {Evidence} evidence @returns {Finding} */
-function freeLoop(slowest, {ready, history}) {
+function freeLoop(slowest, evidence) {
   const free = `The loop stayed free: the slowest health check took ${formatMs(waitOf(slowest))}.`;
-  const slowestReady = largest(ready, waitOf);
+  const full = /** @type {const} */ ({tone: 'queued', label: 'free, but pool full'});
+  const slowestReady = largest(evidence.ready, waitOf);
   if (!slowestReady || waitOf(slowestReady) < SLOW_MS) {
-    return {tone: 'fine', label: 'free', text: free};
+    if (!queuedForPool(evidence)) return {tone: 'fine', label: 'free', text: free};
+    const text = `${free} But the jobs filled the shared pool. Longer ones would hold /ready up.`;
+    return {...full, text};
   }
   const waited = `${free} But /ready waited ${formatMs(waitOf(slowestReady))}`;
-  const pool = [...history.threads].filter(([name]) => name.startsWith('pool'));
-  if (pool.length === 0 || !pool.every(([, spans]) => routeDuring(slowestReady, spans))) {
+  const holders = new Set(poolOf(evidence).map((spans) => routeDuring(slowestReady, spans)));
+  if (holders.size === 0 || holders.has(undefined)) {
     return {tone: 'unsure', label: 'free, /ready slow', text: `${waited}.`};
   }
-  const text = `${waited}: it reads a file, and the jobs held every thread of the shared pool.`;
-  return {tone: 'queued', label: 'free, but pool full', text};
+  const held = `${waited}: it reads a file, and`;
+  if (holders.has(evidence.route)) {
+    return {...full, text: `${held} the jobs held every thread of the shared pool.`};
+  }
+  const others = [...holders].join(' and ');
+  const text = `${held} other jobs, at ${others}, held the shared pool. That is no fault of this mode.`;
+  return {tone: 'fine', label: `free; ${others} filled the pool`, text};
 }
 
 /** @param {Evidence} evidence @returns {Finding} */

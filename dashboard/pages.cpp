@@ -14,17 +14,6 @@ namespace {
 
 std::string_view content_of(std::string_view name) { return file_named(name).value_or(""); }
 
-// One module made of several, which must come after those that they import.
-std::string bundle(std::initializer_list<std::string_view> names) {
-  std::string script;
-  for (const std::string_view name : names) {
-    for (const std::string_view line : split(content_of(name), '\n')) {
-      if (!line.starts_with("import ")) script.append(line) += '\n';
-    }
-  }
-  return script;
-}
-
 }  // namespace
 
 std::optional<std::string_view> file_named(std::string_view name) {
@@ -44,8 +33,10 @@ std::string handout(const lessons::Lesson& lesson, const lessons::Playback& play
                   to_json(lesson, playback), verdicts_json(playback));
   return fmt::format(
       fmt::runtime(content_of("handout.html")), fmt::arg("card", content_of("lesson_card.html")),
-      fmt::arg("css", bundle({"page.css", "lesson_card.css"})),
-      fmt::arg("script", bundle({"page.js", "guess_box.js", "lesson_card.js", "handout.js"})),
+      fmt::arg("css", fmt::format("{}{}", content_of("page.css"), content_of("lesson_card.css"))),
+      fmt::arg("script",
+               embedded::bundle({content_of("page.js"), content_of("guess_box.js"),
+                                 content_of("lesson_card.js"), content_of("handout.js")})),
       fmt::arg("data", json_for_script(data)));
 }
 

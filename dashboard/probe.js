@@ -43,6 +43,7 @@ export class Probe extends EventTarget {
       const isGone = !(await this.#check());
       if (isGone !== this.isGone) {
         this.isGone = isGone;
+        if (!isGone) this.#checks = []; // they were another server's
         this.dispatchEvent(new Event(isGone ? 'gone' : 'back'));
       }
       await sleep(isGone ? 500 : PAUSE_MS);

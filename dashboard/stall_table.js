@@ -19,7 +19,7 @@ export function showStalls(/** @type {Stall[]} */ stalls) {
     const longest = formatMs(Math.max(...pauses.map((pause) => pause.duration_ms)));
     const [count, length] =
       pauses.length === 1 ? ['', longest] : [` (${pauses.length} times)`, `≤ ${longest}`];
-    const row = tableRow([timeOfDay(pauses[0].at), `process not running${count}`, length, '']);
+    const row = tableRow([timeOfDay(pauses[0].at), `paused by the system${count}`, length, '']);
     row.className = 'hint';
     rows.push(row);
   }

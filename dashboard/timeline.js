@@ -4,10 +4,12 @@ import {Pen} from './pen.js';
 import {SLOW_MS, endOf, waitOf} from './probe.js';
 import {NOT_RUNNING, WINDOW_MS} from './server_history.js';
 
-const LEFT = 66;
+const LEFT = 76;
 const AXIS_HEIGHT = 18;
 const HEADROOM = 20; // above a chart, for its name and its highest label
 const FEWEST_LANES = 6;
+const LABEL_HEIGHT = 12;
+const LANES_OF_A_GROUP = 2; // where its threads are too many for a label each
 
 /** @typedef {import('./probe.js').Check} Check */
 /** @typedef {import('./probe.js').Probe} Probe */
@@ -91,53 +93,55 @@ export class Timeline {
   /** @param {Band} band */
   #drawLanes({top, height}) {
     const {pen, history} = this;
-    const threads = [...history.threads.keys()].sort((a, b) =>
-      a.localeCompare(b, 'en', {numeric: true}),
-    );
-    const names = ['loop', 'queued', ...threads];
-    const pitch = height / Math.max(names.length, FEWEST_LANES);
-    const lanes = names.map((name, i) => {
-      const lane = {top: top + i * pitch, height: pitch * 0.86};
-      pen.label(name, LEFT - 8, lane.top + lane.height / 2, 'right');
-      pen.box(LEFT, lane.top, pen.width, lane.height, '--well');
-      return lane;
+    const groups = groupsOf(history.threads, Math.floor(height / (LABEL_HEIGHT + 2)) - 2);
+    const rows = [{name: 'loop', lanes: 1}, {name: 'queued', lanes: 1}, ...groups];
+    const pitch =
+      height /
+      Math.max(
+        FEWEST_LANES,
+        rows.reduce((sum, {lanes}) => sum + lanes, 0),
+      );
+    const [loop, queue, ...groupBands] = rows.map(({name, lanes}) => {
+      const band = {top, height: pitch * (lanes - 0.14)};
+      top += pitch * lanes;
+      pen.label(name, LEFT - 4, band.top + band.height / 2, 'right');
+      pen.box(LEFT, band.top, pen.width, band.height, '--well');
+      return band;
     });
 
-    const [loop, queue, ...threadLanes] = lanes;
     if (pen.width - this.#x(history.knownUntil) > 90) {
       pen.label('no word yet', pen.width - 6, loop.top + loop.height / 2, 'right');
     }
     const isPause = (/** @type {Span} */ span) => span.route === NOT_RUNNING;
     const isInStall = (/** @type {Span} */ span) =>
       history.stalls.some(({from, to}) => span.from >= from - 1 && span.to <= to + 1);
-    this.#drawSpans(
-      joined(history.loop).filter((span) => !isInStall(span)),
-      loop,
-      '--accent',
-    );
-    this.#drawSpans(
-      history.stalls.filter((span) => !isPause(span)),
-      loop,
-      '--blocked',
-    );
-    this.#drawSpans(history.stalls.filter(isPause), loop, '--paused');
-    this.#drawSpans(depths(history.queued), queue, '--queued');
-    threads.forEach((name, i) =>
-      this.#drawSpans(history.threads.get(name) ?? [], threadLanes[i], '--accent'),
-    );
+    this.#drawSpans([joined(history.loop).filter((span) => !isInStall(span))], loop, '--accent');
+    this.#drawSpans([history.stalls.filter((span) => !isPause(span))], loop, '--blocked');
+    const pauses = history.stalls.filter(isPause).map((span) => ({...span, route: 'paused'}));
+    this.#drawSpans([pauses], loop, '--paused');
+    this.#drawSpans([depths(history.queued)], queue, '--queued');
+    groups.forEach(({threads}, i) => this.#drawSpans(threads, groupBands[i], '--accent'));
   }
 
-  /** @param {Span[]} spans @param {Band} lane @param {string} colour */
-  #drawSpans(spans, {top, height}, colour) {
+  /** Each thread gets a strip of the band. @param {Span[][]} threads @param {Band} band @param {string} colour */
+  #drawSpans(threads, {top, height}, colour) {
     const {pen} = this;
-    for (const {route, from, to} of spans) {
-      const [left, width] = [this.#x(from), this.#x(to) - this.#x(from)];
-      pen.box(left, top, width > 3 ? width - 1 : width, height, colour); // so that they can be counted
-      if (width < 10 || height < 12) continue;
+    const strip = height / threads.length;
+    const boxes = threads.flatMap((spans, i) =>
+      spans.map(({route, from, to}) => {
+        const [left, width] = [this.#x(from), this.#x(to) - this.#x(from)];
+        // With a gap, so that they can be counted.
+        pen.box(left, top + i * strip, width > 3 ? width - 1 : width, strip, colour);
+        return {route, left, width, middle: top + (i + 0.5) * strip};
+      }),
+    );
+    for (const {route, left, width, middle} of boxes.filter((box) => box.width >= 10)) {
       const label = [route, route.split(/[/ ]/).at(route.startsWith('/') ? -1 : 0) ?? ''].find(
         (text) => pen.widthOf(text) + 4 < width,
       );
-      if (label) pen.label(label, left + width / 2, top + height / 2, 'center', '--on-colour');
+      const y = Math.max(middle, top + LABEL_HEIGHT / 2);
+      if (label && middle === boxes[0].middle)
+        pen.label(label, left + width / 2, y, 'center', '--on-colour');
     }
   }
 
@@ -146,6 +150,20 @@ export class Timeline {
     const {width} = this.pen;
     return Math.max(LEFT, width - ((this.#now - time) / WINDOW_MS) * (width - LEFT));
   }
+}
+
+/**
+ * A lane for each thread, or for each kind of thread if there is no room for that.
+ * @param {Map<string, Span[]>} threads @param {number} mostLanes
+ */
+function groupsOf(threads, mostLanes) {
+  const all = [...threads].sort(([a], [b]) => a.localeCompare(b, 'en', {numeric: true}));
+  if (all.length <= mostLanes)
+    return all.map(([name, spans]) => ({name, lanes: 1, threads: [spans]}));
+  return [...new Set(all.map(([name]) => name.split(' ')[0]))].map((kind) => {
+    const own = all.filter(([name]) => name.startsWith(kind)).map(([, spans]) => spans);
+    return {name: `${kind} ×${own.length}`, lanes: LANES_OF_A_GROUP, threads: own};
+  });
 }
 
 /** To the next of 1, 2, 3, 4, 6, 8 or 10 times a power of ten. @param {number} value */

@@ -1,8 +1,9 @@
 looplab_layer(watch
               SOURCES agents/install.cpp
                       agents/node/advice.cpp agents/node/attribution.cpp agents/node/files.cpp
-                      agents/node/javascript.cpp agents/node/kinds.cpp agents/node/options.cpp
-                      agents/node/script.cpp agents/node/sources.cpp
+                      agents/node/javascript.cpp agents/node/kinds.cpp agents/node/lines.cpp
+                      agents/node/options.cpp agents/node/script.cpp agents/node/sources.cpp
+                      agents/node/work.cpp
                       agents/python/attribution.cpp agents/python/kinds.cpp agents/python/source.cpp
                       attribution.cpp blocking.cpp census.cpp code.cpp cpu_profile.cpp
                       pool_tally.cpp ranking.cpp

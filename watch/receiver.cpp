@@ -154,7 +154,7 @@ void Receiver::end(Connection& connection) {
   close(connection.socket);
   if (!connection.watched) return;
   connection.watched->finish();
-  on_news_(connection.process, Milestone{"ended", to_ms(Clock::now().time_since_epoch())});
+  on_news_(connection.process, Milestone{"ended", to_ms(Clock::now())});
 }
 
 void Receiver::check_on_the_silent(Instant closed_before) {
@@ -168,7 +168,7 @@ void Receiver::check_on_the_silent(Instant closed_before) {
     const bool was_asked_to_stop =
         signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGUSR2;
     if (status != 0 && !was_asked_to_stop)
-      on_news_(process, Milestone{"exited", to_ms(began.time_since_epoch()), status});
+      on_news_(process, Milestone{"exited", to_ms(began), status});
   }
 }
 

@@ -19,7 +19,7 @@ constexpr int kIdleLooksBetweenChecks = 10;
 constexpr std::uint64_t kLooksUntilSaturated = 40;
 constexpr std::size_t kMostKept = 2000;
 
-double now_ms() { return to_ms(Clock::now().time_since_epoch()); }
+double now_ms() { return to_ms(Clock::now()); }
 
 double end_of(const StallRecord& stall) { return stall.at_ms + stall.length_ms; }
 

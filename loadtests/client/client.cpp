@@ -8,7 +8,6 @@ namespace looplab::loadtests {
 namespace {
 
 // A large body goes out in pieces, so that the socket never holds a copy of all of it.
-constexpr std::size_t kPieceSize = 256 * 1024;
 
 bool is_local_shortage(int uv_error) {
   return uv_error == UV_EMFILE || uv_error == UV_ENFILE || uv_error == UV_EADDRNOTAVAIL ||
@@ -88,8 +87,8 @@ void Client::send_requests() {
     if (is_in_body && exchange.message.take_piece) {
       write(exchange.message.take_piece(unsent));
     } else {
-      write(unsent.substr(0, kPieceSize));
-      unsent.remove_prefix(std::min(kPieceSize, unsent.size()));
+      write(unsent.substr(0, Request::kLargeBody));
+      unsent.remove_prefix(std::min(Request::kLargeBody, unsent.size()));
     }
     if (exchange.is_sent()) ++fully_sent_;
   }

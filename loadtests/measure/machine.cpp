@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 
 #include "common/text.h"
@@ -55,6 +56,32 @@ double OtherWork::share_of_all_cores() const {
   const Reading now = read();
   return std::clamp((now.busy_s - start_.busy_s) / std::max(now.all_s - start_.all_s, 0.01), 0.0,
                     1.0);
+}
+
+std::string describe_command(const std::vector<std::string>& command) {
+  namespace fs = std::filesystem;
+  const auto is_variable = [](const std::string& word) {
+    return word == "env" || word.find('=') != std::string::npos;
+  };
+  const auto is_file = [](const std::string& word) {
+    std::error_code unreadable;
+    return fs::is_regular_file(word, unreadable);
+  };
+  const auto is_task = [](const std::string& word) {
+    return !word.starts_with('-') && word.find_first_of("=@/ ") == std::string::npos;
+  };
+  const auto program = std::ranges::find_if_not(command, is_variable);
+  if (program == command.end()) return "";
+  std::string text = fs::path{*program}.filename();
+  auto next = program + 1;
+  if (const auto script = std::find_if(next, command.end(), is_file); script != command.end()) {
+    text += (script == next ? " " : " … ") + fs::path{*script}.filename().string();
+    next = script + 1;
+  } else {
+    for (; next != command.end() && next - program <= 2 && is_task(*next); ++next)
+      text += ' ' + *next;
+  }
+  return next == command.end() ? text : text + " …";
 }
 
 }  // namespace looplab::loadtests

@@ -1,7 +1,6 @@
 #include "loadtests/measure/watch_record.h"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <utility>
 
@@ -15,15 +14,17 @@ namespace looplab::loadtests {
 constexpr std::size_t kMostProfiled = 1000;
 constexpr double kFullForLongMs = 1000;
 
-WatchRecord::WatchRecord(const watch::WatchSettings& settings, std::optional<double> max_stall_ms)
+WatchRecord::WatchRecord(const watch::WatchSettings& settings, std::optional<double> max_stall_ms,
+                         const std::vector<std::string>& command)
     : settings_{settings},
       max_stall_ms_{max_stall_ms},
       begun_{begin_result({{kThresholdSetting, fmt::format("{:g} ms", settings.threshold_ms)}})} {
+  begun_.command = describe_command(command);
   begun_.began = Clock::now();
 }
 
 void WatchRecord::Tallies::add(watch::LoopStall stall, Instant began) {
-  stall.at_ms -= to_ms(began.time_since_epoch());
+  stall.at_ms -= to_ms(began);
   if (stall.is_startup) return startup.add(stall);
   stalls.add(stall);
   timeline.add(stall);
@@ -65,15 +66,13 @@ Result WatchRecord::result(std::optional<ProgramEnding> ending) const {
   const auto [status, stopped_at] = ending.value_or(ProgramEnding{});
   if (!ending) result.stopped_early = "the program was still running";
   if (status != 0 && !stopped_at) {
-    result.server_ending =
-        describe_ending(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+    result.server_ending = describe_ending(shell_status(status));
   }
   // How a process ends once it has been told to is no crash.
   std::vector<watch::Gap> gaps = latest_.gaps;
   std::erase_if(gaps, [&, told_at = stopped_at](const watch::Gap& gap) {
     return gap.kind == watch::Gap::Kind::crashed &&
-           (told_at ? gap.at_ms > to_ms(told_at->time_since_epoch())
-                    : !result.server_ending.empty());
+           (told_at ? gap.at_ms > to_ms(*told_at) : !result.server_ending.empty());
   });
   result.has_gaps = std::ranges::any_of(
       gaps, [](const watch::Gap& gap) { return gap.kind != watch::Gap::Kind::crashed; });

@@ -17,7 +17,8 @@ struct ProgramEnding {
 // All that `watch` has found so far, in memory that does not grow with the stalls.
 class WatchRecord {
  public:
-  WatchRecord(const watch::WatchSettings& settings, std::optional<double> max_stall_ms);
+  WatchRecord(const watch::WatchSettings& settings, std::optional<double> max_stall_ms,
+              const std::vector<std::string>& command);
 
   bool add(watch::Watched watched);  // gives whether that holds any news
 

@@ -6,5 +6,7 @@ looplab_layer(report
               USES verdict)
 
 looplab_embed(looplab_report chart_js ${CHART_JS})
+looplab_embed(looplab_report chart_parts_js chart_parts.js)
 looplab_embed(looplab_report charts_js charts.js)
+looplab_embed(looplab_report stall_chart_js stall_chart.js)
 looplab_embed(looplab_report report_css report.css)

@@ -174,8 +174,14 @@ std::vector<BlockerList> blocker_lists(const Result& result) {
     if (run.is_idle()) add("With no load, the loop was blocked", run.blocking);
     if (run.is_idle() && !run.pool_use.users.empty()) add_pools("With no load", run.pool_use);
   }
-  add("Start-up, which is not counted, blocked the loop", result.startup, false);
   return lists;
+}
+
+std::optional<BlockerList> startup_list(const Result& result) {
+  if (!result.startup.has_stalls()) return std::nullopt;
+  return BlockerList{fmt::format("Start-up, which is not counted, blocked the loop {}.",
+                                 describe_extent(result.startup)),
+                     result.startup, false};
 }
 
 }  // namespace looplab::loadtests

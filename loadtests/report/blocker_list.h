@@ -21,5 +21,6 @@ std::vector<BlockerList> pool_lists(const watch::PoolUse& use, const std::string
 
 // Culprits first, and start-up last.
 std::vector<BlockerList> blocker_lists(const Result& result);
+std::optional<BlockerList> startup_list(const Result& result);
 
 }  // namespace looplab::loadtests

@@ -18,10 +18,14 @@ std::string json_array(const auto& items, const auto& to_json) {
   return fmt::format("[{}]", fmt::join(texts, ","));
 }
 
-// The shape is described in charts.js.
+// The shape is described in chart_parts.js.
 std::string series_json(const ComparableRun& run, std::string_view side) {
   const auto sample = [](const Sample& each) {
     return fmt::format("[{:.0f},{:.3f},{}]", each.at_ms, each.latency_ms, each.failed());
+  };
+  const auto failure = [](const std::pair<const char*, Sample>& each) {
+    return fmt::format(R"([{:.0f},{:.3f},"{}"])", each.second.at_ms, each.second.latency_ms,
+                       each.first);
   };
   const auto point = [](const std::pair<double, double>& each) {
     return fmt::format("[{:.4f},{:.3f}]", each.first, each.second);
@@ -44,11 +48,14 @@ std::string series_json(const ComparableRun& run, std::string_view side) {
   };
   return fmt::format(
       R"({{"name":{},"side":"{}","isIdle":{},"p99":{},"okPerSecond":{},"roundEnds":[{}],)"
+      R"("wasHarmed":{},"budget":{},"failedProbes":{},"failures":{},"healthStalls":{},)"
       R"("samples":{},"percentiles":{},"curve":{},"memory":{},"blockers":{},"stalls":{}}})",
       json_string(run.name), side, run.is_idle, run.p99_ms, run.ok_per_s,
-      fmt::join(run.round_ends_ms, ","), json_array(run.samples, sample),
-      json_array(run.percentiles, point), json_array(run.curve, trial),
-      json_array(run.memory.samples, point),
+      fmt::join(run.round_ends_ms, ","), run.was_harmed,
+      run.budget_ms ? fmt::to_string(*run.budget_ms) : "null", run.failed_probes,
+      json_array(run.failures, failure), json_array(run.health_stalls, span),
+      json_array(run.samples, sample), json_array(run.percentiles, point),
+      json_array(run.curve, trial), json_array(run.memory.samples, point),
       json_array(run.blocking.blockers.value_or(std::vector<Blocker>{}), blocker),
       json_array(run.timeline, stall));
 }
@@ -85,7 +92,8 @@ void add_charts(Report& report, const Comparable& side, const Comparable* before
         {"Health latency over time",
          "Each probe at the moment it was due, or in a long run the slowest of each "
          "stretch. All panels share one logarithmic scale. Teeth are stalls, a dashed "
-         "upright line starts a new round, and a red cross along the top is a probe that failed.",
+         "upright line starts a new round, and a red cross along the top is a probe that failed, "
+         "on a kept connection or a new one.",
          {},
          "timelines"});
   }

@@ -1,125 +1,26 @@
-// Draws the report's charts from the data that chart_data.cpp puts in the page.
+// Draws the charts that the page has a place for.
 
-/**
- * @typedef {object} Series One run, on one side of a comparison.
- * @property {string} name
- * @property {'' | 'before' | 'after'} side
- * @property {boolean} isIdle
- * @property {number} p99
- * @property {number} okPerSecond
- * @property {number[]} roundEnds In milliseconds.
- * @property {[atMs: number, latencyMs: number, failed: boolean][]} samples
- * @property {[percent: number, latencyMs: number][]} percentiles
- * @property {[rate: number, p99Ms: number, isSafe: boolean][]} curve
- * @property {[atMs: number, megabytes: number][]} memory
- * @property {{name: string, spans: [atMs: number, lengthMs: number][]}[]} blockers
- * @property {[time: string, atMs: number, lengthMs: number, cause: string, blocker: string, request: string][]} stalls
- */
+import {
+  Chart,
+  IDLE_COLOUR,
+  SHAPES,
+  colourOf,
+  decades,
+  describeTime,
+  draw,
+  everySeries,
+  figure,
+  latencyAxis,
+  names,
+  secondsAxis,
+  styleOf,
+} from './chart_parts.js';
+import {drawStalls} from './stall_chart.js';
 
-const {Chart} = /** @type {any} */ (globalThis);
-// These read on white, on the dark page and on paper, and with the common colour blindnesses.
-const COLOURS = ['#e8710a', '#1c7ed6', '#0ca678', '#9c5de0', '#b89b00', '#d65fa8'];
-const IDLE_COLOUR = '#8a93a1';
+/** @typedef {import('./chart_parts.js').Series} Series */
+
 const FAILED_COLOUR = '#e03131';
 const BLOCKER_COLOURS = ['#c2255c', '#7048e8', '#1098ad', '#74b816'];
-const SHAPES = ['circle', 'rect', 'triangle', 'rectRot'];
-
-/** @type {Series[]} */
-const everySeries = JSON.parse(document.getElementById('series')?.textContent ?? '[]');
-const names = [...new Set(everySeries.map((series) => series.name))];
-const loadedNames = [...new Set(everySeries.filter(({isIdle}) => !isIdle).map(({name}) => name))];
-
-/** @param {number} value */
-const figure = (value) => value.toLocaleString('en', {maximumSignificantDigits: 3});
-
-/** @param {Series} series */
-const colourOf = ({name, isIdle}) =>
-  isIdle ? IDLE_COLOUR : COLOURS[loadedNames.indexOf(name) % COLOURS.length];
-
-/** @param {Series} series */
-function styleOf(series) {
-  const colour = colourOf(series);
-  const hasFailures = series.samples.some(([, , failed]) => failed);
-  const isBefore = series.side === 'before';
-  return {
-    label: `${series.name} ${series.side}`.trim() + (hasFailures ? ' (probes failed)' : ''),
-    borderColor: isBefore ? `${colour}99` : colour,
-    backgroundColor: isBefore ? 'transparent' : colour,
-    borderDash: isBefore ? [5, 4] : [],
-    borderWidth: 2,
-    pointRadius: 0,
-    showLine: true,
-  };
-}
-
-/** @param {number} from @param {number} to */
-function decades(from, to) {
-  const ticks = () => Array.from({length: to - from + 1}, (_, i) => ({value: 10 ** (from + i)}));
-  return {
-    type: 'logarithmic',
-    min: 10 ** from,
-    max: 10 ** to,
-    afterBuildTicks: (/** @type {{ticks: object[]}} */ axis) => (axis.ticks = ticks()),
-  };
-}
-
-/** A logarithmic axis over whole decades, the same in every chart. */
-function latencyAxis(title = '') {
-  let [least, most] = [1, 10];
-  for (const {samples, percentiles, curve} of everySeries) {
-    for (const [, ms] of [...samples, ...percentiles, ...curve]) {
-      if (ms > 0) [least, most] = [Math.min(least, ms), Math.max(most, ms)];
-    }
-  }
-  return {
-    ...decades(Math.floor(Math.log10(least)), Math.ceil(Math.log10(most))),
-    title: {display: title !== '', text: title},
-    ticks: {callback: (/** @type {number} */ ms) => `${figure(ms)} ms`},
-  };
-}
-
-const secondsAxis = () => ({
-  min: 0,
-  ticks: {maxTicksLimit: 7, callback: (/** @type {number} */ seconds) => `${figure(seconds)} s`},
-});
-
-/** @param {number} seconds */
-const describeTime = (seconds) => `at ${seconds.toFixed(2)} s`;
-
-/**
- * @param {Element} parent
- * @param {{description: string, datasets: object[], x: object, y: object, legend: boolean,
- *          describeX: (x: number) => string, plugins?: object[]}} chart
- */
-function draw(parent, {description, datasets, x, y, legend, describeX, plugins}) {
-  const frame = parent.appendChild(document.createElement('div'));
-  frame.className = 'chart';
-  const canvas = frame.appendChild(document.createElement('canvas'));
-  canvas.setAttribute('role', 'img');
-  canvas.setAttribute('aria-label', description);
-  /** @typedef {{dataset: {label: string}, parsed: {x: number, y: number}, raw: {text?: string}}} Point */
-  const tooltip = {
-    filter: (/** @type {Point} */ _, /** @type {number} */ index) => index === 0,
-    displayColors: false,
-    callbacks: {
-      title: (/** @type {Point[]} */ [point]) => point && describeX(point.parsed.x),
-      label: (/** @type {Point} */ {dataset, parsed, raw}) =>
-        raw.text ?? `${legend ? `${dataset.label}: ` : ''}${figure(parsed.y)} ms`,
-    },
-  };
-  new Chart(canvas, {
-    type: 'scatter',
-    data: {datasets},
-    plugins,
-    options: {
-      animation: false,
-      maintainAspectRatio: false,
-      interaction: {mode: 'nearest', intersect: false},
-      scales: {x, y},
-      plugins: {legend: {display: legend, labels: {boxWidth: 14, boxHeight: 8}}, tooltip},
-    },
-  });
-}
 
 /** A Chart.js plug-in for an upright line at each of these. @param {number[]} seconds */
 const boundaries = (seconds) => ({
@@ -151,7 +52,7 @@ function blockerBars({blockers, roundEnds}, y) {
     .map(({name, spans}, rank) => ({
       label: name.split(' (')[0],
       data: spans.flatMap(([at, ms]) => [
-        ...[at, at + ms].map((edge) => ({x: edge / 1000, y, text: `blocked by ${name}`})),
+        ...[at, at + ms].map((edge) => ({x: edge / 1000, y, text: [`blocked by ${name}`]})),
         {x: (at + ms) / 1000, y: NaN},
       ]),
       showLine: true,
@@ -161,6 +62,13 @@ function blockerBars({blockers, roundEnds}, y) {
       backgroundColor: BLOCKER_COLOURS[rank],
       clip: false,
     }));
+}
+
+/** @param {Series} series */
+function countsOf({healthStalls, failedProbes}) {
+  /** @param {number} count @param {string} noun */
+  const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${counted(healthStalls.length, 'stall')}, ${counted(failedProbes, 'failed probe')}`;
 }
 
 /** @param {Element} parent @param {string} name */
@@ -176,17 +84,24 @@ function drawTimeline(parent, name) {
   const crosses = {
     label: 'failed',
     data: sides
-      .flatMap(({samples}) => samples.filter(([, , failed]) => failed))
-      .map(([at, ms]) => ({x: at / 1000, y: y.max, text: `failed after ${figure(ms)} ms`})),
+      .flatMap(({failures}) => failures)
+      .map(([at, ms, probe]) => ({
+        x: at / 1000,
+        y: y.max,
+        text: [`${probe} probe failed after ${figure(ms)} ms`],
+      })),
     pointStyle: 'crossRot',
     borderColor: FAILED_COLOUR,
     clip: false,
   };
-  const bars = blockerBars(sides[sides.length - 1], y.min);
-  const roundEnds = sides[sides.length - 1].roundEnds.map((ms) => ms / 1000);
+  const latest = sides[sides.length - 1];
+  const bars = blockerBars(latest, y.min);
+  const roundEnds = latest.roundEnds.map((ms) => ms / 1000);
 
   const panel = parent.appendChild(document.createElement('div'));
   panel.appendChild(document.createElement('h3')).textContent = name;
+  if (sides.length === 1)
+    panel.appendChild(document.createElement('p')).textContent = countsOf(latest);
   draw(panel, {
     description: `Health latency over time for ${name}`,
     datasets: [...lines, ...bars, ...(crosses.data.length > 0 ? [crosses] : [])],
@@ -203,6 +118,10 @@ function drawPercentiles(parent) {
   // x is "one request in how many", so that each further nine is the same step to the right.
   const curves = everySeries.map((series) => ({
     ...styleOf(series),
+    // Neighbours often coincide, and the earlier is drawn on top, so every other is a wide band.
+    ...(!series.side && names.indexOf(series.name) % 2 === 0 && !series.isIdle
+      ? {borderWidth: 7, borderColor: `${colourOf(series)}88`}
+      : {}),
     data: series.percentiles
       .filter(([p]) => p < 100)
       .map(([p, ms]) => ({x: 100 / (100 - p), y: ms})),
@@ -247,26 +166,62 @@ function drawThroughput(parent) {
   });
 }
 
+/** A Chart.js plug-in that writes each point's `label` below it. */
+const pointLabels = {
+  id: 'pointLabels',
+  /** @param {{ctx: CanvasRenderingContext2D, scales: any, data: {datasets: any[]}}} chart */
+  afterDatasetsDraw({ctx, scales: {x, y}, data}) {
+    ctx.save();
+    ctx.font = 'bold 12px system-ui, sans-serif';
+    for (const {data: points, borderColor} of data.datasets) {
+      ctx.fillStyle = borderColor;
+      for (const point of points.filter((/** @type {any} */ each) => each.label)) {
+        const left = Math.min(
+          x.getPixelForValue(point.x) + 6,
+          x.right - ctx.measureText(point.label).width,
+        );
+        ctx.fillText(point.label, left, Math.min(y.getPixelForValue(point.y) + 18, y.bottom - 4));
+      }
+    }
+    ctx.restore();
+  },
+};
+
+/** @param {Series} series */
+function curveOf(series) {
+  const safest = series.curve.findLast(([, , isSafe]) => isSafe)?.[0];
+  return {
+    ...styleOf(series),
+    data: series.curve.map(([x, y]) => ({x, y, label: x === safest && `safe up to ${figure(x)}`})),
+    pointStyle: series.curve.map(([, , isSafe]) => (isSafe ? 'circle' : 'crossRot')),
+    pointRadius: 5,
+    clip: false,
+  };
+}
+
 /** @param {Element} parent */
 function drawCurves(parent) {
   const searched = everySeries.filter(({curve}) => curve.length > 0);
   const rates = searched.flatMap(({curve}) => curve.map(([rate]) => Math.log10(rate)));
+  const x = decades(Math.floor(Math.min(...rates)), Math.floor(Math.max(...rates)) + 1, [1, 2, 5]);
+  const budgets = [...new Set(searched.flatMap(({budget}) => budget ?? []))].map((y) => ({
+    label: `budget of ${figure(y)} ms`,
+    data: [x.min, x.max].map((x) => ({x, y})),
+    showLine: true,
+    pointRadius: 0,
+    borderDash: [6, 4],
+    borderWidth: 1.5,
+    borderColor: FAILED_COLOUR,
+    backgroundColor: 'transparent',
+  }));
   draw(parent, {
     description: 'Health p99 against the rate of each route',
-    datasets: searched.map((series) => ({
-      ...styleOf(series),
-      data: series.curve.map(([x, y]) => ({x, y})),
-      pointStyle: series.curve.map(([, , isSafe]) => (isSafe ? 'circle' : 'crossRot')),
-      pointRadius: 5,
-    })),
-    x: {
-      ...decades(Math.floor(Math.min(...rates)), Math.floor(Math.max(...rates)) + 1),
-      title: {display: true, text: 'requests a second'},
-      ticks: {callback: figure},
-    },
+    datasets: [...searched.map(curveOf), ...budgets],
+    x: {...x, title: {display: true, text: 'requests a second'}, ticks: {callback: figure}},
     y: latencyAxis('health p99'),
     legend: true,
     describeX: (rate) => `${figure(rate)} a second`,
+    plugins: [pointLabels],
   });
 }
 
@@ -279,7 +234,7 @@ function drawMemory(parent) {
       data: series.memory.map(([at, y]) => ({
         x: at / 1000,
         y,
-        text: `${series.name}: ${figure(y)} MB`,
+        text: [`${series.name}: ${figure(y)} MB`],
       })),
     })),
     x: secondsAxis(),
@@ -287,79 +242,6 @@ function drawMemory(parent) {
     legend: true,
     describeX: describeTime,
   });
-}
-
-/** One panel of `watch`. Both sides of a comparison share their colours and scale.
- * @param {Element} parent @param {Series} series */
-function drawStalls(parent, {side, stalls, roundEnds: [watchedMs]}) {
-  const all = everySeries.flatMap((each) => each.stalls).sort((a, b) => b[2] - a[2]);
-  /** Lines move between the sides. @param {string} blocker */
-  const shortName = (blocker) => blocker.replace(/:\d+/, '');
-  const named = [...new Set(all.map((stall) => shortName(stall[4])))].slice(0, COLOURS.length);
-  const causes = [...new Set(all.map((stall) => stall[3]))];
-  const beganMs = stalls.length > 0 ? Date.parse(stalls[0][0]) - stalls[0][1] : NaN;
-  const [from, to] = watchedMs > 12 * 3600e3 ? [5, 16] : [11, watchedMs < 10e3 ? 21 : 19];
-  /** @param {number} atMs */
-  const dateAt = (atMs) => new Date(beganMs + atMs).toISOString().replace('T', ' ');
-
-  const marks = [...named, 'others'].map((label, rank) => {
-    const own = stalls.filter(
-      (stall) => (named.indexOf(shortName(stall[4])) + 1 || named.length + 1) === rank + 1,
-    );
-    const colour = rank < named.length ? COLOURS[rank] : IDLE_COLOUR;
-    return {
-      label,
-      data: own.map(([, x, y, cause, blocker, request]) => ({
-        x,
-        y,
-        text: [`${figure(y)} ms, ${cause}`, ...blocker.split(/ (?=\()/), request].filter(Boolean),
-      })),
-      pointStyle: own.map((stall) => SHAPES[causes.indexOf(stall[3]) % SHAPES.length]),
-      pointRadius: 5,
-      backgroundColor: `${colour}bb`,
-      borderColor: colour,
-      clip: false,
-    };
-  });
-  if (side) parent.appendChild(document.createElement('h3')).textContent = side;
-  if (stalls.length === 0) {
-    parent.appendChild(document.createElement('p')).textContent = 'There was no stall.';
-    return;
-  }
-  const datasets = marks.filter(({data}) => data.length > 0);
-  draw(parent, {
-    description: `Stalls over time ${side}`.trim(),
-    datasets,
-    x: {
-      min: 0,
-      max: watchedMs,
-      title: {display: true, text: 'UTC'},
-      ticks: {
-        maxTicksLimit: 6,
-        maxRotation: 0,
-        callback: (/** @type {number} */ ms) => dateAt(ms).slice(from, to),
-      },
-    },
-    y: {
-      ...decades(1, Math.floor(Math.log10(all[0][2])) + 1),
-      ticks: {callback: (/** @type {number} */ ms) => `${figure(ms)} ms`},
-    },
-    legend: false,
-    describeX: (ms) => dateAt(ms).slice(0, 19),
-  });
-  // A canvas's own legend cannot wrap a long name.
-  const key = parent.appendChild(document.createElement('ul'));
-  key.className = 'key';
-  const shapes = causes.map((label, i) => ({label, borderColor: 'inherit', sign: '●■▲◆'[i % 4]}));
-  for (const {label, borderColor, sign} of [
-    ...datasets.map((each) => ({...each, sign: '▬'})),
-    ...shapes,
-  ]) {
-    const item = key.appendChild(document.createElement('li'));
-    const mark = item.appendChild(document.createElement('span'));
-    [mark.textContent, mark.style.color] = [sign, borderColor];
-    item.append(` ${label}`);
-  }
 }
 
 // One grey for both themes, since a canvas keeps its colours when it is printed.

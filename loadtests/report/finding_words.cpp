@@ -11,6 +11,7 @@
 #include "loadtests/report/cause_words.h"
 #include "loadtests/report/doubt_words.h"
 #include "loadtests/results/wording.h"
+#include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/thresholds.h"
 
 namespace looplab::loadtests {
@@ -29,9 +30,7 @@ std::string describe_load(const Result& result) {
   for (const Run& run : result.runs) {
     if (!run.has_load()) continue;
     loaded = &run;
-    double seconds = 0;
-    for (const Figures& round : run.rounds) seconds += round.duration_s;
-    ++lengths[seconds];
+    ++lengths[run.planned_s()];
     const std::size_t mixed = std::max<std::size_t>(run.load.failed_by_route.size(), 1);
     names.push_back(run.safe_rate
                         ? fmt::format("{} up to {} a second", run.name, format_rate(*run.safe_rate))
@@ -61,16 +60,29 @@ std::string_view what_the_route_does(const Harm& harm) {
   return harm.is_slow ? "slows the health check" : "makes the health check fail";
 }
 
-std::string describe_stalls(const StallPattern& stalls) {
+std::string describe_count(const StallCount& stalls) {
   const std::string longest = format_ms(stalls.longest_ms);
+  return stalls.count == 1
+             ? "once, for " + longest
+             : fmt::format("{} times, for up to {}", format_count(stalls.count), longest);
+}
+
+std::string describe_stalls(const StallPattern& stalls) {
   const std::string when = stalls.also_at_rest ? ", even with no load" : "";
   if (stalls.period_s) {
     return fmt::format("the server stalls about every {:.2g} s, for up to {}{}", *stalls.period_s,
-                       longest, when);
+                       format_ms(std::max(stalls.shown.longest_ms, stalls.later.longest_ms)), when);
   }
-  if (stalls.count == 1) return fmt::format("the server stalled once, for {}{}", longest, when);
-  return fmt::format("the server stalled {} times, for up to {}{}", format_count(stalls.count),
-                     longest, when);
+  return "the server stalled " +
+         describe_count(stalls.shown.count > 0 ? stalls.shown : stalls.later) + when;
+}
+
+std::string describe_later_stalls(const StallPattern& stalls) {
+  if (stalls.later.count == 0) return "";
+  if (stalls.shown.count == 0)
+    return "That was in later rounds, which the table and the charts leave out.";
+  return fmt::format("In later rounds, which the table and the charts leave out, it stalled {}.",
+                     describe_count(stalls.later));
 }
 
 std::string followed_by(const std::string& sentence, const std::string& more) {
@@ -102,6 +114,7 @@ struct Sentences {
                          harm.is_slow ? "is slow" : "fails");
     if (run.has_load()) text += "during the load on " + run.name + ", ";
     text = followed_by(text + suffered + '.', cause);
+    if (harm.stalls) text = followed_by(text, describe_later_stalls(*harm.stalls));
     if (harm.stalls && harm.stalls->also_at_rest) text = followed_by(text, kWhereToLook);
     if (run.name == kOutsideLoadRun) text += " looplab only probed, and did not see the load.";
     return text;
@@ -236,10 +249,12 @@ std::vector<std::string> notes_on(const Result& result) {
     }
     if (run.is_blamed && run.name == kMixRun) note("leave out --mix to learn which route it is");
     if (run.experiment && !run.experiment->pairs.empty()) {
-      note(fmt::format("the table leaves out the {} of rounds that tested the blame",
+      note(fmt::format("the table and the charts leave out the {} of rounds that tested the blame",
                        counted(run.experiment->pairs.size(), "pair")));
-    } else if (std::ranges::any_of(run.retests, &Figures::failed_probes)) {
-      note("the table leaves out a later rest, in which probes failed");
+    } else if (std::ranges::any_of(run.retests, [&](const Figures& round) {
+                 return is_harmed(round, budget_of(result));
+               })) {
+      note("the table and the charts leave out a further round, in which health suffered");
     }
     if (std::ranges::count_if(result.runs, &Run::is_idle) > 1)
       note("its health check is " + run.health_url);

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "common/embedded_file.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "embedded/chart_js.h"
+#include "embedded/chart_parts_js.h"
 #include "embedded/charts_js.h"
 #include "embedded/report_css.h"
+#include "embedded/stall_chart_js.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -25,7 +28,7 @@ constexpr std::string_view kPage = R"(<!doctype html>
 <main>
 <header class="verdict {tone}">
 <h1>{headline}</h1>
-</header>
+{subject}</header>
 {body}</main>
 <script type="application/json" id="series">{data}</script>
 <script>{chart_js}</script>
@@ -66,6 +69,7 @@ std::string Report::to_text() const {
   add_paragraphs(findings);
   if (!table.rows.empty()) text += '\n' + table.to_text();
   add_paragraphs(notes);
+  if (startup) text += '\n' + startup->to_text();
   return text;
 }
 
@@ -79,11 +83,13 @@ std::string Report::to_markdown() const {
   for (const BlockerList& list : blockers) text += '\n' + list.to_markdown();
   if (!table.rows.empty()) text += '\n' + table.to_markdown();
   add_list(notes);
+  if (startup) text += '\n' + startup->to_markdown();
+  if (!subject.empty()) text += '\n' + markdown_escaped(subject) + '\n';
   return text;
 }
 
 std::string Report::to_html() const {
-  constexpr const char* kToneNames[] = {"good", "bad", "unsure", "neutral"};
+  constexpr const char* kToneNames[] = {"good", "bad", "unsure", "neutral", "harm"};
   std::string body;
   for (const BlockerList& list : blockers) body += list.to_html();
   body += html_list("findings", findings) + table.to_html() + html_list("notes", notes);
@@ -93,12 +99,15 @@ std::string Report::to_html() const {
         "figures.</p></noscript>\n";
   }
   for (const Section& section : sections) body += html_of(section);
+  if (startup) body += "<h2>Start-up</h2>\n" + startup->to_html();
   return fmt::format(
       fmt::runtime(kPage), fmt::arg("title", html_escaped(title)),
       fmt::arg("css", embedded::report_css()), fmt::arg("tone", kToneNames[static_cast<int>(tone)]),
       fmt::arg("headline", html_escaped(headline)), fmt::arg("body", body),
+      fmt::arg("subject", subject.empty() ? "" : "<p>" + html_escaped(subject) + "</p>\n"),
       fmt::arg("data", json_for_script(chart_data)), fmt::arg("chart_js", embedded::chart_js()),
-      fmt::arg("charts_js", embedded::charts_js()));
+      fmt::arg("charts_js", embedded::bundle({embedded::chart_parts_js(),
+                                              embedded::stall_chart_js(), embedded::charts_js()})));
 }
 
 }  // namespace looplab::loadtests

@@ -5,7 +5,7 @@
 
 namespace looplab::loadtests {
 
-enum class Tone { good, bad, unsure, neutral };
+enum class Tone { good, bad, unsure, neutral, harm };  // the last is harm with no budget to fail
 
 // A part that only the page has room for.
 struct Section {
@@ -30,6 +30,8 @@ struct Report {
   Table table;
   std::vector<std::string> notes;
   std::vector<BlockerList> blockers;
+  std::optional<BlockerList> startup;  // last, so that it is not taken for the cause of anything
+  std::string subject;  // what was measured, for a reader who did not type the command
   std::vector<Section> sections;
   std::string chart_data = "[]";
 };

@@ -1,6 +1,9 @@
 #include "loadtests/report/result_report.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "common/text.h"
 #include "loadtests/report/blocker_words.h"
@@ -8,7 +11,9 @@
 #include "loadtests/results/samples.h"
 #include "loadtests/results/wording.h"
 #include "loadtests/verdict/harm.h"
+#include "loadtests/verdict/stall_pattern.h"
 #include "loadtests/verdict/thresholds.h"
+#include "loadtests/verdict/verdict.h"
 
 namespace looplab::loadtests {
 namespace {
@@ -29,24 +34,26 @@ Section probes_section(const Result& result) {
                {"p50 ms"},
                {"p99 ms"},
                {"max ms"},
-               {"slower than 1 s"}}};
+               {"slower than 1 s"},
+               {"stalls"}}};
   for (const Run& run : result.runs) {
     table.rows.push_back({run.name});
-    for (const auto& [kind, probe] :
-         {std::pair{"health", &run.health}, std::pair{"fresh", &run.fresh},
-          std::pair{"ready", &run.ready}}) {
+    for (const auto& [kind, probe] : run.probes()) {
       if (probe->sent == 0) continue;
-      table.rows.push_back({kind, format_count(probe->sent), format_count(probe->failed),
-                            percentile_cell(*probe, 50), percentile_cell(*probe, 99),
-                            format_figure(probe->max_ms), format_count(probe->slower_than_1s)});
+      table.rows.push_back(
+          {kind, format_count(probe->sent), format_count(probe->failed),
+           percentile_cell(*probe, 50), percentile_cell(*probe, 99), format_figure(probe->max_ms),
+           format_count(probe->slower_than_1s),
+           probe == &run.health ? format_count(health_stalls(result, run).size()) : ""});
     }
   }
   return {"Every probe",
           fmt::format(
               "Health probes use connections that were opened beforehand. A fresh probe opens a "
-              "new one each time and gives up after {:g} s, as Kubernetes does. A star marks a "
+              "new one each time and gives up after {:g} s, as Kubernetes does. A stall is a time "
+              "of over {:g} ms in which no probe was answered. A star marks a "
               "percentile from too few samples.",
-              result.liveness_probe.timeout_s),
+              result.liveness_probe.timeout_s, shortest_health_stall_ms(result)),
           table, "", result.runs.size() > kManyRoutes};
 }
 
@@ -119,13 +126,30 @@ Section method_section(const Result& result) {
       table};
 }
 
+std::string describe_subject(const Result& result) {
+  std::vector<std::string> routes;
+  for (const Run& run : result.runs) {
+    if (run.has_load()) routes.push_back(run.name);
+  }
+  if (routes.size() >= kManyRoutes) routes = {counted(routes.size(), "route")};
+  std::string text;
+  const auto add = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) text += fmt::format("{}{}: {}", text.empty() ? "" : " · ", name, value);
+  };
+  add("Server", server_of(result));
+  add("Command", result.command);
+  add("Loaded", fmt::to_string(fmt::join(routes, ", ")));
+  return text;
+}
+
 Report report_with(const Result& result, Table table) {
   constexpr Tone kTones[] = {Tone::unsure, Tone::neutral, Tone::good, Tone::bad};  // by Outcome
   const Verdict& verdict = result.verdict;
   Report report{"looplab latency report", kTones[static_cast<int>(verdict.outcome)],
                 verdict.headline,         verdict.findings,
                 std::move(table),         verdict.notes,
-                blocker_lists(result)};
+                blocker_lists(result),    startup_list(result),
+                describe_subject(result)};
   const auto is_starred = [](const std::vector<std::string>& row) {
     return std::any_of(row.begin() + 1, row.end(), [](auto& cell) { return cell.ends_with('*'); });
   };
@@ -190,6 +214,8 @@ Report download_report(const Result& result) {
 Report watch_report(const Result& result) {
   Report report = report_with(result, {});
   report.title = "looplab stall report";
+  const bool saw_harm = result.blocking.has_stalls() || !result.pool_use.pools.empty();
+  if (report.tone == Tone::neutral && saw_harm) report.tone = Tone::harm;
   report.sections.back().text =
       "A stall is one turn of a process's event loop that took too long. Its time goes to the "
       "innermost line of the program's own code, as its stack was sampled, unless the process "
@@ -213,8 +239,12 @@ Report run_report(const Result& result) {
   }
   Table folded = table;
   double folded_p99_ms = 0;
+  double briefest_s = INFINITY;
   for (const Run* run : runs) {
-    if (is_folded(result, *run)) folded_p99_ms = std::max(folded_p99_ms, run->health.p99_ms);
+    if (is_folded(result, *run)) {
+      folded_p99_ms = std::max(folded_p99_ms, run->health.p99_ms);
+      briefest_s = std::min(briefest_s, run->planned_s());
+    }
     (is_folded(result, *run) ? folded : table)
         .rows.push_back({run->name, percentile_cell(run->health, 50),
                          percentile_cell(run->health, 99), format_figure(run->health.max_ms),
@@ -223,12 +253,14 @@ Report run_report(const Result& result) {
                          run->has_load() ? format_count(run->load.failed) : "-"});
   }
   Report report = report_with(result, table);
+  if (report.tone == Tone::neutral && !std::holds_alternative<Calm>(judge(result).findings.front()))
+    report.tone = Tone::harm;
   if (folded.rows.empty()) return report;
   const std::string summary =
-      fmt::format("{} did no harm: health p99 was at most {} under each.",
-                  counted(folded.rows.size(), "route"), format_ms(folded_p99_ms));
-  report.notes.insert(report.notes.begin(), summary + " --html and --out list them.");
-  report.sections.insert(report.sections.begin(), {"The other routes", summary, folded, "", true});
+      fmt::format("{} did no harm in {:g} s of load or more: health p99 was at most {} under each.",
+                  counted(folded.rows.size(), "route"), briefest_s, format_ms(folded_p99_ms));
+  report.notes.insert(report.notes.begin(), summary);
+  report.sections.insert(report.sections.begin(), {"The other routes", "", folded, "", true});
   return report;
 }
 

@@ -78,9 +78,14 @@ void LoadFigures::summarise() {
   max_ms = latencies.percentile_ms(100);
 }
 
+double Run::planned_s() const {
+  double seconds = 0;
+  for (const Figures& round : rounds) seconds += round.duration_s;
+  return seconds;
+}
+
 void Run::add_round(Figures round) {
-  double offset_ms = 0;
-  for (const Figures& earlier : rounds) offset_ms += 1000 * earlier.duration_s;
+  const double offset_ms = 1000 * planned_s();
   merge(load, round.load);
   merge(health, round.health, offset_ms);
   merge(fresh, round.fresh, offset_ms);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -123,6 +124,9 @@ inline constexpr std::string_view kRecoveryNames[] = {"", "recovered", "still un
                                                       "gone"};
 
 struct Figures {
+  std::array<std::pair<const char*, const ProbeFigures*>, 3> probes() const {
+    return {{{"health", &health}, {"fresh", &fresh}, {"ready", &ready}}};
+  }
   std::uint64_t failed_probes() const { return health.failed + fresh.failed + ready.failed; }
   std::optional<double> down_at_ms() const {
     return health.down_at_ms ? health.down_at_ms : fresh.down_at_ms;
@@ -205,6 +209,7 @@ struct Memory {
 struct Run : Figures {
   bool is_idle() const { return is_idle_name(name); }
   bool has_load() const { return !is_idle() && name != kOutsideLoadRun; }
+  double planned_s() const;  // the length of its planned rounds
   void add_round(Figures round);
   void add_retest(Figures round);
 
@@ -259,6 +264,7 @@ struct Result {
   int format = kFormat;  // that it was saved in
   Verdict verdict;
   std::string measured_at;
+  std::string command;        // that looplab started, without any part that could be a secret
   std::string stopped_early;  // why, if it did
   std::string server_ending;  // of a server that looplab started: how, if it ended by itself
   Facts settings;

@@ -39,7 +39,7 @@ struct Excerpt {
 void add_step(Excerpt& excerpt, const Result& result, const Figures& step,
               const std::vector<LoopStall>& stalls) {
   const double frozen_until_s = step.frozen_at_s + result.liveness_probe.time_to_restart_s();
-  excerpt.add_step(stalls, to_ms(result.began.time_since_epoch()) + 1000 * step.began_s,
+  excerpt.add_step(stalls, to_ms(result.began) + 1000 * step.began_s,
                    1000 * (step.recovery == Recovery::frozen ? frozen_until_s : step.duration_s));
 }
 
@@ -52,7 +52,8 @@ Excerpt excerpt_for(const Result& result, const Run& run, std::vector<LoopStall>
   for (const Figures& round : run.rounds) add_step(excerpt, result, round, stalls);
   // The pairs of an experiment are partly at rest, and so say less than the planned rounds do.
   for (const Figures& round : run.retests) {
-    if (run.is_idle() || round.recovery == Recovery::frozen)
+    if ((run.is_idle() && is_harmed(round, budget_of(result))) ||
+        round.recovery == Recovery::frozen)
       add_step(excerpt, result, round, stalls);
   }
   return excerpt;
@@ -105,7 +106,7 @@ void add_pools(Result& result, const std::vector<watch::PoolSample>& samples) {
   for (Run& run : result.runs) {
     watch::PoolTally tally;
     for (const watch::PoolSample& sample : samples) {
-      const double at_s = (sample.at_ms - to_ms(result.began.time_since_epoch())) / 1000;
+      const double at_s = (sample.at_ms - to_ms(result.began)) / 1000;
       const bool is_within = std::ranges::any_of(run.rounds, [&](const Figures& round) {
         return at_s > round.began_s && at_s <= round.began_s +
                                                    std::max(round.duration_s, round.load.seconds) +

@@ -11,6 +11,7 @@
 #include "loadtests/verdict/doubts.h"
 #include "loadtests/verdict/harm.h"
 #include "loadtests/verdict/liveness.h"
+#include "loadtests/verdict/stall_pattern.h"
 #include "loadtests/verdict/verdict.h"
 
 namespace looplab::loadtests {
@@ -94,6 +95,16 @@ void add_metrics(ComparableRun& comparable, const Result& result, const Run& run
   }
 }
 
+std::vector<std::pair<const char*, Sample>> failures_of(const Run& run) {
+  std::vector<std::pair<const char*, Sample>> failures;
+  for (const auto& [kind, probe] : run.probes()) {
+    for (const Sample& sample : probe->samples) {
+      if (sample.failed()) failures.emplace_back(kind, sample);
+    }
+  }
+  return failures;
+}
+
 ComparableRun comparable_run(const Result& result, const Run& run) {
   const Run* idle = idle_run_for(result, run);
   const auto first = std::ranges::find(result.first_requests, run.name, &FirstRequest::route);
@@ -112,6 +123,11 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .cpu_slowdown = cpu_slowdown_of(run),
       .blocking = run.blocking,
       .samples = run.health.samples,
+      .failures = failures_of(run),
+      .failed_probes = run.failed_probes(),
+      .health_stalls = health_stalls(result, run),
+      .was_harmed = harmed_figures(result, run) != nullptr,
+      .budget_ms = result.budget_ms,
       .percentiles = run.health.percentiles,
       .curve = run.curve,
       .memory = run.memory.value_or(Memory{}),
@@ -130,6 +146,8 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
   return comparable;
 }
 
+}  // namespace
+
 std::string server_of(const Result& result) {
   for (const Run& run : result.runs) {
     const std::string& url = run.url.empty() ? run.health_url : run.url;
@@ -137,8 +155,6 @@ std::string server_of(const Result& result) {
   }
   return "";
 }
-
-}  // namespace
 
 Metric& ComparableRun::add(const char* metric, Unit unit, std::optional<double> value) {
   auto found = std::ranges::find(metrics, metric, &Metric::name);

@@ -63,6 +63,11 @@ struct ComparableRun {
 
   Blocking blocking;
   std::vector<Sample> samples;
+  std::vector<std::pair<const char*, Sample>> failures;  // each with its kind of probe
+  std::uint64_t failed_probes = 0;
+  std::vector<Stall> health_stalls;
+  bool was_harmed = false;
+  std::optional<double> budget_ms;
   std::vector<double> round_ends_ms;
   Percentiles percentiles;
   std::vector<Trial> curve;
@@ -91,6 +96,8 @@ Comparable comparable_from(const std::vector<WrkOutput>& outputs);
 
 // Takes the text of a result file or of wrk's output. Throws with the cause if it is neither.
 Comparable comparable_from_text(std::string_view text);
+
+std::string server_of(const Result& result);  // its origin
 
 double geometric_mean(const std::vector<double>& values);
 

@@ -23,9 +23,14 @@ struct Outage {
   threads::LoopSamples loop;
 };
 
-struct StallPattern {
+struct StallCount {
   std::size_t count = 0;
   double longest_ms = 0;
+};
+
+struct StallPattern {
+  StallCount shown;  // in the planned rounds, which the table and the charts cover
+  StallCount later;  // in the retests
   std::optional<double> period_s;
   bool also_at_rest = false;
 };

@@ -104,6 +104,10 @@ std::vector<const Figures*> every_round(const Run& run) {
   return rounds;
 }
 
+bool is_retest(const Run& run, const Figures& round) {
+  return std::ranges::any_of(run.retests, [&](const Figures& each) { return &each == &round; });
+}
+
 const Run* idle_run_for(const Result& result, const Run& run) {
   const auto idle = std::ranges::find_if(result.runs, [&](const Run& other) {
     return other.is_idle() && other.health_url == run.health_url;

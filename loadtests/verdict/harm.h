@@ -31,6 +31,7 @@ bool is_falling_behind(const Run& run, const LivenessProbe& probe);
 
 // A run's planned rounds and its retests. A file with no rounds has only the run itself.
 std::vector<const Figures*> every_round(const Run& run);
+bool is_retest(const Run& run, const Figures& round);
 
 // The run at rest on the same health check, if there is one.
 const Run* idle_run_for(const Result& result, const Run& run);

@@ -36,7 +36,32 @@ bool was_late_at_rest(const Result& result, const Run& run) {
          });
 }
 
+std::vector<Stall> stalls_in(const Result& result, const Figures& round) {
+  std::vector<Stall> stalls = round.health.stalls;
+  std::erase_if(stalls, [&](const Stall& stall) {
+    return stall.length_ms <= shortest_health_stall_ms(result);
+  });
+  return stalls;
+}
+
 }  // namespace
+
+// A probe can wait for the rest of one turn and for all of the next, so half the budget matters.
+double shortest_health_stall_ms(const Result& result) {
+  return std::max(kShortestStallMs, budget_of(result) / 2);
+}
+
+std::vector<Stall> health_stalls(const Result& result, const Run& run) {
+  std::vector<Stall> stalls;
+  double offset_ms = 0;
+  for (const Figures* round : every_round(run)) {
+    if (is_retest(run, *round)) break;
+    for (const Stall& stall : stalls_in(result, *round))
+      stalls.push_back({offset_ms + stall.at_ms, stall.length_ms});
+    offset_ms += 1000 * round->duration_s;
+  }
+  return stalls;
+}
 
 std::optional<StallPattern> find_stall_pattern(const Result& result, const Harm& harm) {
   StallPattern pattern;
@@ -47,17 +72,16 @@ std::optional<StallPattern> find_stall_pattern(const Result& result, const Harm&
     pattern.also_at_rest |= was_late_at_rest(result, run);
     for (const Figures* round : every_round(run)) {
       probed_s += round->duration_s;
-      for (const Stall& stall : round->health.stalls) {
-        // A probe can wait for the rest of one turn and for all of the next.
-        if (2 * stall.length_ms <= budget_of(result)) continue;
+      StallCount& tally = is_retest(run, *round) ? pattern.later : pattern.shown;
+      for (const Stall& stall : stalls_in(result, *round)) {
         ends_s.push_back(round->began_s + (stall.at_ms + stall.length_ms) / 1000);
-        pattern.longest_ms = std::max(pattern.longest_ms, stall.length_ms);
+        tally = {tally.count + 1, std::max(tally.longest_ms, stall.length_ms)};
       }
     }
   }
-  const bool stalls_explain_p99 = 2 * pattern.longest_ms > harm.figures->health.p99_ms;
+  const double longest_ms = std::max(pattern.shown.longest_ms, pattern.later.longest_ms);
+  const bool stalls_explain_p99 = 2 * longest_ms > harm.figures->health.p99_ms;
   if (!stalls_explain_p99) return std::nullopt;
-  pattern.count = ends_s.size();
   pattern.period_s = period_of(ends_s, probed_s);
   return pattern;
 }

@@ -8,4 +8,9 @@ namespace looplab::loadtests {
 // describes, and decides nothing. There is no pattern if the check was slow rather than stalled.
 std::optional<StallPattern> find_stall_pattern(const Result& result, const Harm& harm);
 
+// The times in a run's planned rounds at which no probe was answered, if they are long enough to
+// matter. The verdict, the table and the charts all count these.
+std::vector<Stall> health_stalls(const Result& result, const Run& run);
+double shortest_health_stall_ms(const Result& result);
+
 }  // namespace looplab::loadtests

@@ -121,6 +121,17 @@ Findings find_unfilled_pools(const std::vector<const Run*>& runs) {
   return unfilled;
 }
 
+// A search for a rate is asked for a rate. Where there is none, that says more than unblamed harm.
+void lead_with_no_safe_rate(Findings& findings) {
+  const Harm* first = std::get_if<Harm>(&findings.front());
+  if (!first || first->run->is_blamed || first->run->safe_rate != 0) return;
+  const auto none = std::ranges::find_if(findings, [&](const Finding& finding) {
+    const SafeRate* safe = std::get_if<SafeRate>(&finding);
+    return safe && safe->run == first->run;
+  });
+  if (none != findings.end()) std::rotate(findings.begin(), none, none + 1);
+}
+
 Judgement judge_without_harm_or_doubt(const Result& result) {
   const std::vector<const Run*> runs = ranked_by_harm(result);
   const Run* slowest =
@@ -154,8 +165,7 @@ std::optional<Outage> find_outage(const Result& result) {
       outage->run = run.name;
       if (has_several_servers) outage->health_url = run.health_url;
       // The clock of a retest means nothing to a reader of the table.
-      if (std::ranges::any_of(run.retests, [&](const Figures& each) { return &each == round; }))
-        outage->moment = Outage::Moment::after_load;
+      if (is_retest(run, *round)) outage->moment = Outage::Moment::after_load;
       return outage;
     }
   }
@@ -182,6 +192,7 @@ Judgement judge(const Result& result) {
     judgement = judge_without_harm_or_doubt(result);
   }
   append(judgement.findings, find_forecasts(result, outage.has_value()));
+  lead_with_no_safe_rate(judgement.findings);
   return judgement;
 }
 

@@ -2,7 +2,12 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
-import {assertNoSidewaysScroll, launchStockBrowser, openPage} from '../support/browser.js';
+import {
+  assertInView,
+  assertNoSidewaysScroll,
+  launchStockBrowser,
+  openPage,
+} from '../support/browser.js';
 import {Client, ask, request} from '../support/client.js';
 import {holdJobs, untilUnfinished} from '../support/held_jobs.js';
 import {startServer, until} from '../support/program.js';
@@ -97,6 +102,33 @@ test('running and queued jobs show before they end', async (t) => {
   held.forEach((client) => client.close());
 });
 
+test("another client's jobs in the pool are named, and every lane keeps a label", async (t) => {
+  const viewport = {width: 1280, height: 720};
+  const {server, page} = await openDashboard(t, ['--workers', '8'], {viewport});
+  const held = await holdJobs(server, 'pool', 4);
+  await send(page, 'worker');
+  await untilUnfinished(server, 'worker', 6);
+  await untilUnfinished(server, 'worker', 0);
+  held.forEach((client) => client.close());
+  assert.match(await outcomeOf(page), /other jobs, at \/spin\/pool, held|Is the machine busy/);
+  for (const label of [/^loop$/, /^queued$/, /^pool ×4$/, /^worker ×\d$/])
+    await untilLabel(page, label);
+});
+
+test('quick jobs are still seen to fill the pool, and Ctrl-C keeps what was measured', async (t) => {
+  const {server, page} = await openDashboard(t);
+  await page.$eval('[value^=spin]', (job) => (job.value = 'spin?ms=30'));
+  await until(async () => {
+    await send(page, 'pool');
+    return /the jobs filled the shared pool/.test(await outcomeOf(page));
+  });
+  await page.$eval('[value^=spin]', (job) => (job.value = 'spin?ms=400'));
+  await send(page, 'worker');
+  await untilUnfinished(server, 'worker', 6);
+  server.child.kill('SIGINT');
+  assert.match(await outcomeOf(page), /went away.*the slowest health check took/);
+});
+
 test('a stopped process is blamed on no mode, is painted apart, and crowds out no stall', async (t) => {
   const {server, page} = await openDashboard(t);
   async function suspend(ms) {
@@ -107,7 +139,10 @@ test('a stopped process is blamed on no mode, is painted apart, and crowds out n
   await send(page, 'worker');
   await untilUnfinished(server, 'worker', 6);
   await suspend(10_200);
-  assert.match(await outcomeOf(page), /process was not running, which is no fault of this mode/);
+  assert.match(
+    await outcomeOf(page),
+    /system had paused the server, which is no fault of this mode/,
+  );
   await until(() => pixelsIn(page, '--paused'));
   assert.equal(await pixelsIn(page, '--blocked'), 0);
   await untilLabel(page, /^10\.\d s$/);
@@ -173,7 +208,8 @@ test('a hidden tab claims nothing that it did not see, and catches up when shown
 
 test('after a restart the lanes are in step at once, and errors go with their cause', async (t) => {
   const {server, page, errors} = await openDashboard(t);
-  await sleep(3000); // so that the two servers' clocks differ
+  await ask(server, '/spin/sync?ms=3000'); // a ramp, and a clock that differs from the next server's
+  await untilLabel(page, /^[23],\d+ ms$/);
   await send(page, 'worker');
   server.child.kill('SIGKILL');
   assert.match(await outcomeOf(page), /went away/);
@@ -185,10 +221,15 @@ test('after a restart the lanes are in step at once, and errors go with their ca
   const client = (await Client.open(restarted)).send(request('/spin/sync?ms=2500'));
   t.after(() => client.close());
   const {left, right, room} = await untilLabel(page, /^\/spin\/sync$/);
-  const secondsAgo = ((room - (left + right) / 2) / (room - 66)) * 15;
+  const secondsAgo = ((room - (left + right) / 2) / (room - 76)) * 15;
   assert.ok(secondsAgo > 1 && secondsAgo < 3.5, `its middle is drawn ${secondsAgo} s ago`);
 
   await page.waitForSelector('#chips button:text-is("H")');
+  assert.ok(
+    !(await nextLabels(page)).some(
+      ({text, right}) => /^[23],\d+ ms$/.test(text) && right > 76 && right < left,
+    ),
+  );
   await page.waitForSelector('#gone', {state: 'hidden'});
   assert.doesNotMatch(await page.innerText('main'), /went away|Waiting for|Failed/);
   assert.deepEqual(errors, []);
@@ -227,6 +268,9 @@ test('a phone keeps the explanations, and a laptop has the stalls on its first s
 
   await page.setViewportSize({width: 390, height: 844});
   assert.equal(await page.locator('.mode span:visible').count(), 5);
+  await send(page, 'pool');
+  await outcomeOf(page);
+  await assertInView(page, '#timeline', '#outcome');
   await assertNoSidewaysScroll(page);
 });
 

@@ -10,7 +10,7 @@ namespace looplab::loadtests {
 namespace {
 
 TEST(LongRun, AWatchKeepsItsTotalsItsWorstAndItsRareBlocker) {
-  WatchRecord record{{.threshold_ms = 50}, {}};
+  WatchRecord record{{.threshold_ms = 50}, {}, {}};
   const double began_ms = to_ms(Clock::now().time_since_epoch());
   for (int i = 1; i <= 20'000; ++i) {
     const double length_ms = i == 777 ? 9000 : i == 888 ? 55 : 60 + i % 40;

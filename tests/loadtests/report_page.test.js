@@ -6,7 +6,7 @@ import {pathToFileURL} from 'node:url';
 
 import {assertNoSidewaysScroll, evaluateInFirefox, openPage} from '../support/browser.js';
 import {looplab, scratchDirectory} from '../support/program.js';
-import {measure, scratchFile, startAwkward} from './measuring.js';
+import {AWKWARD, freePort, measure, scratchFile, startAwkward} from './measuring.js';
 
 const PHONE = {viewport: {width: 390, height: 800}};
 const canvasOf = (description) => `canvas[aria-label="${description}"]`;
@@ -102,6 +102,63 @@ test('the report of a server that dies in its second round', async (t) => {
       4,
     );
   });
+});
+
+async function reportOf(t, args) {
+  const file = join(scratchDirectory(t), 'report.html');
+  const result = await measure(t, ['--html', file, ...args]);
+  return {...result, ...(await openPage(t, pathToFileURL(file).href))};
+}
+
+test('the headline, the table and the timeline count the same stalls and failures', async (t) => {
+  const port = await freePort();
+  const [slow, quick] = ['a?block=400', 'b'].map((path) => `127.0.0.1:${port}/${path}`);
+  const {page, verdict, runs} = await reportOf(t, [
+    ...[slow, quick, '-c', '2', '--repeat', '2', '--probe-timeout', '200ms', '--'],
+    ...['env', 'KEY=hunter', ...AWKWARD, '--port', `${port}`],
+  ]);
+  assert.equal(
+    await page.textContent('.verdict p'),
+    `Server: http://127.0.0.1:${port} · Command: node awkward_server.js … · Loaded: /a, /b`,
+  );
+  assert.equal(await colourOf(page, '.verdict'), 'rgb(194, 65, 12)');
+
+  const total = (texts) => texts.reduce((sum, text) => sum + (parseInt(text) || 0), 0);
+  const column = (name) => page.locator(`td[data-heading="${name}"]`).allTextContents();
+  const stalls = total(await column('stalls'));
+  assert.equal(total(await page.locator('#timelines p').allTextContents()), stalls);
+  assert.match(verdict.headline, new RegExp(`stalled ${stalls} times|stalls about every`));
+  const drawn = (name) =>
+    inChart(page, `Health latency over time for ${name}`, ({data: {datasets}}) => ({
+      colour: datasets[0].borderColor,
+      crosses: datasets.find(({label}) => label === 'failed')?.data.length,
+    }));
+  assert.ok(runs[1].fresh.failed > 0 && stalls > 0);
+  assert.equal((await drawn('/a')).crosses, total((await column('failed probes')).slice(0, 1)));
+  assert.notEqual((await drawn('/a')).colour, (await drawn('/b')).colour);
+});
+
+test('a rate curve has ticks, the budget and the safe rate, and no safe rate leads', async (t) => {
+  const {url} = await startAwkward(t);
+  const [some, none] = await Promise.all([
+    reportOf(t, [`${url}/a?block=20`, '--find-rate', '--max-p99', '200ms']),
+    startAwkward(t).then(({url}) =>
+      reportOf(t, [`${url}/a?block=400`, '--find-rate', '--max-p99', '100ms', '-c', '2']),
+    ),
+  ]);
+  const {ticks, labels, budget} = await inChart(
+    some.page,
+    'Health p99 against the rate of each route',
+    ({scales, data: {datasets}}) => ({
+      ticks: scales.x.ticks.length,
+      labels: datasets[0].data.flatMap(({label}) => label || []),
+      budget: datasets[1].data[0].y,
+    }),
+  );
+  assert.ok(ticks >= 4);
+  assert.match(labels.join(), /^safe up to [\d,.]+$/);
+  assert.equal(budget, 200);
+  assert.match(none.verdict.headline, /^FAIL: \/a has no safe rate/);
 });
 
 test('a comparison fits a phone, and its chart agrees with its table', async (t) => {

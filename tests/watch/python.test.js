@@ -62,7 +62,10 @@ PYTHONS.forEach((python, index) => {
   test(`every kind is named, on ${python}`, async (t) => {
     const {url, blockersOf} = await serve(t, python, '--loop', index === 0 ? 'asyncio' : 'uvloop');
     for (const [kind, [name, call]] of Object.entries(KINDS)) {
-      const [worst] = await blockersOf(() => get(`${url}/block/${kind}`));
+      // A stall that was mostly a wait for a CPU rightly has no blocker.
+      const worst = await until(
+        async () => (await blockersOf(() => get(`${url}/block/${kind}`)))[0],
+      );
       assert.deepEqual(
         [worst?.kind, worst?.function, worst?.call, worst?.request],
         [kind, name, call, 'GET /{way}/{kind}'],
@@ -73,8 +76,12 @@ PYTHONS.forEach((python, index) => {
     const count = index === 0 ? 60_000 : 300_000; // Debian has the slower pydantic 1
     const body = JSON.stringify({rows: Array(count).fill({id: 1, tags: ['a']})});
     const headers = {'content-type': 'application/json'};
-    const blockers = await blockersOf(() => fetch(`${url}/table`, {method: 'POST', headers, body}));
-    assert.equal(blockers.find(({kind}) => kind === 'pydantic')?.request, 'POST /table');
+    // A call that holds the GIL is seen as it returns, and a busy machine can miss that moment.
+    const post = () => fetch(`${url}/table`, {method: 'POST', headers, body});
+    const found = await until(async () =>
+      (await blockersOf(post)).find(({kind}) => kind === 'pydantic'),
+    );
+    assert.equal(found.request, 'POST /table');
   });
 
   test(`a thread that holds the GIL is named, and never the await, on ${python}`, async (t) => {

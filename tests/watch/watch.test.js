@@ -130,9 +130,10 @@ for (const node of NODES) {
     const running = watch(t, ['--', 'npm', '--prefix', directory, 'start'], {env: {CLUSTER: '1'}});
     await until(() => running.stdout.match(/^http/gm)?.length === 2);
     await Promise.all([1, 2, 3, 4].map(async () => get(`${await running.url()}/login`)));
-    const {blockers, processes} = await running.stop();
+    const {blockers, timeline} = await running.stop();
+    const hashing = timeline.filter((stall) => stall.blockers[0]?.function === 'checkPassword');
     assert.deepEqual(
-      [placesOf(blockers)[0], processes],
+      [placesOf(blockers)[0], new Set(hashing.map(({pid}) => pid)).size],
       [`checkPassword ${FASTIFY}:${lineMarked(FASTIFY, 'login')}`, 2],
     );
   });

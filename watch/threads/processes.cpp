@@ -15,6 +15,8 @@
 #include "common/usable_cores.h"
 #include "watch/threads/sockets.h"
 
+#include "common/child_process.h"
+
 namespace looplab::threads {
 namespace {
 
@@ -29,6 +31,21 @@ std::vector<int> numbered_entries(const fs::path& directory) {
       numbers.push_back(static_cast<int>(*number));
   }
   return numbers;
+}
+
+// The sockets that listen on a TCP port, or on any, as a descriptor's link names them.
+std::set<std::string> listeners_seen_by(pid_t process, std::optional<std::uint16_t> port) {
+  std::set<std::string> listeners;
+  for (const auto& [inode, socket] : server_sockets(process)) {
+    if (socket.is_listening && socket.port != 0 && socket.port == port.value_or(socket.port))
+      listeners.insert(fmt::format("socket:[{}]", inode));
+  }
+  return listeners;
+}
+
+bool holds_any(pid_t process, const std::set<std::string>& sockets) {
+  return std::ranges::any_of(descriptors_of(process),
+                             [&](const auto& each) { return sockets.contains(each.second); });
 }
 
 }  // namespace
@@ -86,28 +103,16 @@ std::map<int, std::string> descriptors_of(pid_t process) {
 }
 
 Pids processes_listening_on(std::uint16_t port) {
-  std::set<std::string> listeners;
-  for (const auto& [inode, socket] : server_sockets(getpid())) {
-    if (socket.is_listening && socket.port == port)
-      listeners.insert(fmt::format("socket:[{}]", inode));
-  }
+  const std::set<std::string> listeners = listeners_seen_by(getpid(), port);
   Pids processes;
   for (const pid_t process : numbered_entries("/proc")) {
-    for (const auto& [number, target] : descriptors_of(process)) {
-      if (listeners.contains(target)) processes.insert(process);
-    }
+    if (holds_any(process, listeners)) processes.insert(process);
   }
   return processes;
 }
 
 bool listens_on_a_port(pid_t process) {
-  std::set<std::string> held;
-  for (const auto& [number, target] : descriptors_of(process)) held.insert(target);
-  return std::ranges::any_of(server_sockets(process), [&](const auto& each) {
-    const auto& [inode, socket] = each;
-    return socket.is_listening && socket.port != 0 &&
-           held.contains(fmt::format("socket:[{}]", inode));
-  });
+  return holds_any(process, listeners_seen_by(process, std::nullopt));
 }
 
 ExitWatch::ExitWatch(pid_t process)
@@ -127,7 +132,7 @@ int ExitWatch::exit_status() const {
   if (ioctl(descriptor_, _IOWR(0xFF, 11, decltype(info)), &info) == 0 &&
       (info.mask & kWantsExit) != 0)
     status = info.status;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return shell_status(status);
 }
 
 double throttled_ms(pid_t process, const fs::path& root) {

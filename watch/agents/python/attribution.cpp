@@ -81,11 +81,8 @@ bool validates(const Step& step) {
 std::string_view kind_by_frames(std::span<const Step> beneath) {
   if (!beneath.empty() && beneath.front().file->path.ends_with("fastapi/encoders.py")) return "";
   for (auto step = beneath.rbegin(); step != beneath.rend(); ++step) {
-    if (step->file->path.ends_with("urllib/parse.py") ||
-        step->file->path.ends_with("http/cookies.py"))
-      continue;
     const std::string_view kind =
-        validates(*step) ? "pydantic" : kind_of_library(step->file->library);
+        validates(*step) ? "pydantic" : kind_of_library(step->file->library, step->file->path);
     if (!kind.empty()) return kind;
   }
   return "";
@@ -156,7 +153,7 @@ Blocker blocker_for(const Work& work, Sighting seen) {
   };
   // An operator that holds the GIL is seen only at the next call, and these calls cannot have held
   // it.
-  if (seen.held_gil && (blocker.kind == "hash" || blocker.kind == "database"))
+  if (seen.held_gil && lets_go_of_gil(blocker.kind))
     std::tie(blocker.line, blocker.call, blocker.kind, blocker.source) =
         std::tuple{0U, "", "loop", ""};
   if (!blocker.kind.empty()) return blocker;
@@ -256,9 +253,8 @@ class PythonExplainer final : public Explainer {
     const bool mostly_waited = 2 * evidence.contended_ms > evidence.length_ms;
     const double own_ms = mostly_waited ? evidence.time.ms_on(threads::Cause::computing)
                                         : evidence.length_ms - evidence.contended_ms;
-    // Hashing runs without the GIL.
     std::erase_if(others, [](const Work& work) {
-      return blocker_for(work, {.is_job = true}).kind == "hash";
+      return lets_go_of_gil(blocker_for(work, {.is_job = true}).kind);
     });
     if (others.empty()) others.push_back({.ms = 1, .is_of_other_thread = true});
     scale_to(own, own_ms);
