@@ -135,13 +135,14 @@ export class Timeline {
         return {route, left, width, middle: top + (i + 0.5) * strip};
       }),
     );
-    for (const {route, left, width, middle} of boxes.filter((box) => box.width >= 10)) {
+    const labelled =
+      threads.length > 1 ? boxes.sort((a, b) => b.width - a.width).slice(0, 1) : boxes;
+    for (const {route, left, width, middle} of labelled.filter((box) => box.width >= 10)) {
       const label = [route, route.split(/[/ ]/).at(route.startsWith('/') ? -1 : 0) ?? ''].find(
         (text) => pen.widthOf(text) + 4 < width,
       );
-      const y = Math.max(middle, top + LABEL_HEIGHT / 2);
-      if (label && middle === boxes[0].middle)
-        pen.label(label, left + width / 2, y, 'center', '--on-colour');
+      const y = Math.min(Math.max(middle, top + LABEL_HEIGHT / 2), top + height - LABEL_HEIGHT / 2);
+      if (label) pen.label(label, left + width / 2, y, 'center', '--on-colour');
     }
   }
 

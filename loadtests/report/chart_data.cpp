@@ -48,14 +48,14 @@ std::string series_json(const ComparableRun& run, std::string_view side) {
   };
   return fmt::format(
       R"({{"name":{},"side":"{}","isIdle":{},"p99":{},"okPerSecond":{},"roundEnds":[{}],)"
-      R"("wasHarmed":{},"budget":{},"failedProbes":{},"failures":{},"healthStalls":{},)"
+      R"("wasHarmed":{},"budget":{},"failedProbes":{},"failures":{},"silences":{},)"
       R"("samples":{},"percentiles":{},"curve":{},"memory":{},"blockers":{},"stalls":{}}})",
       json_string(run.name), side, run.is_idle, run.p99_ms, run.ok_per_s,
       fmt::join(run.round_ends_ms, ","), run.was_harmed,
       run.budget_ms ? fmt::to_string(*run.budget_ms) : "null", run.failed_probes,
-      json_array(run.failures, failure), json_array(run.health_stalls, span),
-      json_array(run.samples, sample), json_array(run.percentiles, point),
-      json_array(run.curve, trial), json_array(run.memory.samples, point),
+      json_array(run.failures, failure), run.silences, json_array(run.samples, sample),
+      json_array(run.percentiles, point), json_array(run.curve, trial),
+      json_array(run.memory.samples, point),
       json_array(run.blocking.blockers.value_or(std::vector<Blocker>{}), blocker),
       json_array(run.timeline, stall));
 }
@@ -91,7 +91,8 @@ void add_charts(Report& report, const Comparable& side, const Comparable* before
     sections.push_back(
         {"Health latency over time",
          "Each probe at the moment it was due, or in a long run the slowest of each "
-         "stretch. All panels share one logarithmic scale. Teeth are stalls, a dashed "
+         "stretch. All panels share one logarithmic scale. A tooth is a silence, in which no probe "
+         "was answered: a stall as a client sees it. A dashed "
          "upright line starts a new round, and a red cross along the top is a probe that failed, "
          "on a kept connection or a new one.",
          {},

@@ -12,7 +12,7 @@
  * @property {[atMs: number, latencyMs: number, failed: boolean][]} samples
  * @property {[atMs: number, latencyMs: number, probe: string][]} failures Of every kind of probe.
  * @property {number} failedProbes More than `failures` has, in a long run.
- * @property {[atMs: number, lengthMs: number][]} healthStalls
+ * @property {number} silences
  * @property {number | null} budget
  * @property {[percent: number, latencyMs: number][]} percentiles
  * @property {[rate: number, p99Ms: number, isSafe: boolean][]} curve

@@ -65,10 +65,10 @@ function blockerBars({blockers, roundEnds}, y) {
 }
 
 /** @param {Series} series */
-function countsOf({healthStalls, failedProbes}) {
+function countsOf({silences, failedProbes}) {
   /** @param {number} count @param {string} noun */
   const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-  return `${counted(healthStalls.length, 'stall')}, ${counted(failedProbes, 'failed probe')}`;
+  return `${counted(silences, 'silence')}, ${counted(failedProbes, 'failed probe')}`;
 }
 
 /** @param {Element} parent @param {string} name */
@@ -91,6 +91,8 @@ function drawTimeline(parent, name) {
         text: [`${probe} probe failed after ${figure(ms)} ms`],
       })),
     pointStyle: 'crossRot',
+    pointRadius: 6,
+    borderWidth: 2,
     borderColor: FAILED_COLOUR,
     clip: false,
   };

@@ -35,26 +35,26 @@ Section probes_section(const Result& result) {
                {"p99 ms"},
                {"max ms"},
                {"slower than 1 s"},
-               {"stalls"}}};
+               {"silences"}}};
   for (const Run& run : result.runs) {
     table.rows.push_back({run.name});
     for (const auto& [kind, probe] : run.probes()) {
       if (probe->sent == 0) continue;
-      table.rows.push_back(
-          {kind, format_count(probe->sent), format_count(probe->failed),
-           percentile_cell(*probe, 50), percentile_cell(*probe, 99), format_figure(probe->max_ms),
-           format_count(probe->slower_than_1s),
-           probe == &run.health ? format_count(health_stalls(result, run).size()) : ""});
+      table.rows.push_back({kind, format_count(probe->sent), format_count(probe->failed),
+                            percentile_cell(*probe, 50), percentile_cell(*probe, 99),
+                            format_figure(probe->max_ms), format_count(probe->slower_than_1s),
+                            probe == &run.health ? format_count(count_silences(result, run)) : ""});
     }
   }
-  return {"Every probe",
-          fmt::format(
-              "Health probes use connections that were opened beforehand. A fresh probe opens a "
-              "new one each time and gives up after {:g} s, as Kubernetes does. A stall is a time "
-              "of over {:g} ms in which no probe was answered. A star marks a "
-              "percentile from too few samples.",
-              result.liveness_probe.timeout_s, shortest_health_stall_ms(result)),
-          table, "", result.runs.size() > kManyRoutes};
+  return {
+      "Every probe",
+      fmt::format(
+          "Health probes use connections that were opened beforehand. A fresh probe opens a "
+          "new one each time and gives up after {:g} s, as Kubernetes does. A silence is a time "
+          "of over {:g} ms in which no probe was answered. A star marks a "
+          "percentile from too few samples.",
+          result.liveness_probe.timeout_s, shortest_silence_ms(result)),
+      table, "", result.runs.size() > kManyRoutes};
 }
 
 Section trials_section(const Result& result) {

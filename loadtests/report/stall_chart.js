@@ -64,7 +64,8 @@ export function drawStalls(parent, {side, stalls, roundEnds: [watchedMs]}) {
       max: watchedMs,
       title: {display: true, text: 'UTC'},
       ticks: {
-        maxTicksLimit: 6,
+        maxTicksLimit: parent.clientWidth < 600 ? 3 : 6,
+        includeBounds: false,
         maxRotation: 0,
         callback: (/** @type {number} */ ms) => dateAt(ms).slice(from, to),
       },

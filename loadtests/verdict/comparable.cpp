@@ -125,7 +125,7 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .samples = run.health.samples,
       .failures = failures_of(run),
       .failed_probes = run.failed_probes(),
-      .health_stalls = health_stalls(result, run),
+      .silences = count_silences(result, run),
       .was_harmed = harmed_figures(result, run) != nullptr,
       .budget_ms = result.budget_ms,
       .percentiles = run.health.percentiles,

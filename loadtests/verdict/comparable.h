@@ -65,7 +65,7 @@ struct ComparableRun {
   std::vector<Sample> samples;
   std::vector<std::pair<const char*, Sample>> failures;  // each with its kind of probe
   std::uint64_t failed_probes = 0;
-  std::vector<Stall> health_stalls;
+  std::size_t silences = 0;
   bool was_harmed = false;
   std::optional<double> budget_ms;
   std::vector<double> round_ends_ms;

@@ -36,31 +36,26 @@ bool was_late_at_rest(const Result& result, const Run& run) {
          });
 }
 
-std::vector<Stall> stalls_in(const Result& result, const Figures& round) {
+std::vector<Stall> silences_in(const Result& result, const Figures& round) {
   std::vector<Stall> stalls = round.health.stalls;
-  std::erase_if(stalls, [&](const Stall& stall) {
-    return stall.length_ms <= shortest_health_stall_ms(result);
-  });
+  std::erase_if(stalls,
+                [&](const Stall& stall) { return stall.length_ms <= shortest_silence_ms(result); });
   return stalls;
 }
 
 }  // namespace
 
 // A probe can wait for the rest of one turn and for all of the next, so half the budget matters.
-double shortest_health_stall_ms(const Result& result) {
+double shortest_silence_ms(const Result& result) {
   return std::max(kShortestStallMs, budget_of(result) / 2);
 }
 
-std::vector<Stall> health_stalls(const Result& result, const Run& run) {
-  std::vector<Stall> stalls;
-  double offset_ms = 0;
+std::size_t count_silences(const Result& result, const Run& run) {
+  std::size_t count = 0;
   for (const Figures* round : every_round(run)) {
-    if (is_retest(run, *round)) break;
-    for (const Stall& stall : stalls_in(result, *round))
-      stalls.push_back({offset_ms + stall.at_ms, stall.length_ms});
-    offset_ms += 1000 * round->duration_s;
+    if (!is_retest(run, *round)) count += silences_in(result, *round).size();
   }
-  return stalls;
+  return count;
 }
 
 std::optional<StallPattern> find_stall_pattern(const Result& result, const Harm& harm) {
@@ -73,7 +68,7 @@ std::optional<StallPattern> find_stall_pattern(const Result& result, const Harm&
     for (const Figures* round : every_round(run)) {
       probed_s += round->duration_s;
       StallCount& tally = is_retest(run, *round) ? pattern.later : pattern.shown;
-      for (const Stall& stall : stalls_in(result, *round)) {
+      for (const Stall& stall : silences_in(result, *round)) {
         ends_s.push_back(round->began_s + (stall.at_ms + stall.length_ms) / 1000);
         tally = {tally.count + 1, std::max(tally.longest_ms, stall.length_ms)};
       }

@@ -10,7 +10,7 @@ std::optional<StallPattern> find_stall_pattern(const Result& result, const Harm&
 
 // The times in a run's planned rounds at which no probe was answered, if they are long enough to
 // matter. The verdict, the table and the charts all count these.
-std::vector<Stall> health_stalls(const Result& result, const Run& run);
-double shortest_health_stall_ms(const Result& result);
+std::size_t count_silences(const Result& result, const Run& run);
+double shortest_silence_ms(const Result& result);
 
 }  // namespace looplab::loadtests

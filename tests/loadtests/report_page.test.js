@@ -125,7 +125,7 @@ test('the headline, the table and the timeline count the same stalls and failure
 
   const total = (texts) => texts.reduce((sum, text) => sum + (parseInt(text) || 0), 0);
   const column = (name) => page.locator(`td[data-heading="${name}"]`).allTextContents();
-  const stalls = total(await column('stalls'));
+  const stalls = total(await column('silences'));
   assert.equal(total(await page.locator('#timelines p').allTextContents()), stalls);
   assert.match(verdict.headline, new RegExp(`stalled ${stalls} times|stalls about every`));
   const drawn = (name) =>
