@@ -204,7 +204,7 @@ Action define_demo(Flags& flags) {
   flags.text("--job", options->job, "pbkdf2, json, file, spin or download");
   flags.number("-c,--connections", options->connections, {1, 10'000},
                "Requests in flight, or slow readers");
-  flags.whole_seconds("-d,--duration", options->duration, "How long each run lasts");
+  flags.whole_seconds("-d,--duration", options->duration, "How long each mode is loaded");
   flags.text("--out", options->out, "Directory for result.json and report.html");
   return [options] { return demo(checked(*options)); };
 }

@@ -129,7 +129,7 @@ Action define_lesson(Flags& flags) {
   flags.text("lesson", options->name,
              "A lesson's name, 'random', a JavaScript file, or a JSON program");
   flags.toggle("--js", options->javascript_only, "Print only the JavaScript, for Node to run");
-  flags.toggle("--json", options->as_json, "Print the run as the HTTP routes do");
+  flags.toggle("--json", options->as_json, "Print the answer as JSON");
   flags.text("--guess", options->guess, "Check a predicted order, such as A,C,B");
   flags.text("--html", options->html, "Write it as a page to step through, in one file");
   flags.number("--runs", options->runs, {1, 100'000}, "Run it this often and tally the orders");

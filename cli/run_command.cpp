@@ -183,7 +183,7 @@ void define_traffic(Flags& flags, RunOptions& options) {
                "Requests kept in flight (8); with a rate, the most");
   flags.whole_seconds(
       "-d,--duration", options.duration,
-      "How long each route is loaded: 5s, or less for one of many that does no harm");
+      "How long each route is loaded (5s; less with ten or more)");
   flags.number("--repeat", options.rounds, {1, 1000}, "Rounds, so that compare can give intervals");
   flags.toggle("--mix", options.mixes, "Load all routes at once");
   flags.toggle("--find-rate", options.finds_rate,
@@ -200,13 +200,13 @@ void define_health(Flags& flags, RunOptions& options) {
   flags.duration("--probe-timeout", options.probe_timeout, "Kubernetes' timeoutSeconds");
   flags.number("--probe-failures", options.probe_failures, {1, 100},
                "Kubernetes' failureThreshold");
-  flags.duration("--patience", options.patience, "Wait for late replies, and for recovery");
+  flags.duration("--patience", options.patience, "How long to wait for late replies and for recovery");
   flags.duration("--blame-time", options.blame_time,
-                 "Give up on blaming a route after this much fruitless testing",
+                 "How long to test a route that is not shown to blame",
                  Flags::Zero::allowed);
   flags.number("--pid", options.pid, {1, std::numeric_limits<pid_t>::max()},
                "The server's process, if it is behind a proxy or in a container");
-  flags.duration("--start-timeout", options.start_timeout, "Wait for COMMAND to become healthy");
+  flags.duration("--start-timeout", options.start_timeout, "How long COMMAND may take to become healthy");
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ Section method_section(const Comparison& comparison) {
                 "the other side "
                 "served its request. Without a known request, that side has to have been watched "
                 "for long enough."
-              : "Runs are matched by name. With several rounds a side, figures are geometric means "
+              : "Routes are matched by name. With several rounds a side, figures are geometric means "
                 "and the "
                 "interval is Welch's, on logarithms. A change counts if it is large, or if its "
                 "interval "

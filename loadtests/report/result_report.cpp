@@ -71,7 +71,7 @@ Section trials_section(const Result& result) {
 }
 
 Section wrk_section(const Result& result) {
-  Table table{{{"run", true},
+  Table table{{{"load", true},
                {"URL", true},
                {"wrk p50 ms"},
                {"wrk p99 ms"},
