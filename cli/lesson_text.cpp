@@ -76,9 +76,10 @@ std::string events_text(const Events& events) {
     const std::string rule = rule_for(events, place);
     const auto number = std::ranges::find(rules, rule) - rules.begin() + 1;
     if (number > std::ssize(rules)) rules.push_back(rule);
-    text += fmt::format("{:>4}{:>6}{:>9.2f} ms  {:<8}{:<12}{}\n", number,
-                        event.line > 0 ? std::to_string(event.line) : "-", to_ms(event.at),
-                        event.phase, event.queue, printable(event.text));
+    text += fmt::format("{:>4}{:>6}{:>12}  {:<8}{:<12}{}\n", number,
+                        event.line > 0 ? std::to_string(event.line) : "-",
+                        event.at ? fmt::format("{:.2f} ms", to_ms(*event.at)) : "-", event.phase,
+                        event.queue, printable(event.text));
   }
   text += '\n';
   for (std::size_t index = 0; index < rules.size(); ++index) {
@@ -93,8 +94,7 @@ std::string answer_text(const Lesson& lesson, const Playback& playback) {
   if (!lesson.known_runs && playback.tally.size() == 1 && may_hide_a_race(playback)) {
     text += '\n' + wrapped(
                        "No other order was seen. Timers and I/O depend on time, so a busy machine "
-                       "may still print "
-                       "another. To look further, raise --runs.");
+                       "may still print another. To look further, raise --runs.");
   }
   if (!lesson.why.empty()) text += '\n' + wrapped(lesson.why);
   return text;

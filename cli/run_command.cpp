@@ -126,6 +126,7 @@ ExitStatus report_failure_to_start(const RunOptions& options, Result result,
 ExitStatus measure_and_report(const RunOptions& options) {
   Plan plan = make_plan(options);
   Result result = begin_result(settings_of(plan));
+  result.server = plan.workloads.front().health.origin();
   result.command = describe_command(options.command);
   if (plan.uses_wrk) result.machine["wrk"] = wrk_version();
   check_outputs({options.out, options.html, options.cpu_profile},
@@ -181,9 +182,8 @@ void define_traffic(Flags& flags, RunOptions& options) {
   flags.rate("--rate", options.rate, 1e6, "Requests a second, whatever the replies do");
   flags.number("-c,--connections", options.connections, {1, 10'000},
                "Requests kept in flight (8); with a rate, the most");
-  flags.whole_seconds(
-      "-d,--duration", options.duration,
-      "How long each route is loaded (5s; less with ten or more)");
+  flags.whole_seconds("-d,--duration", options.duration,
+                      "How long each route is loaded (5s; less with ten or more)");
   flags.number("--repeat", options.rounds, {1, 1000}, "Rounds, so that compare can give intervals");
   flags.toggle("--mix", options.mixes, "Load all routes at once");
   flags.toggle("--find-rate", options.finds_rate,
@@ -200,13 +200,14 @@ void define_health(Flags& flags, RunOptions& options) {
   flags.duration("--probe-timeout", options.probe_timeout, "Kubernetes' timeoutSeconds");
   flags.number("--probe-failures", options.probe_failures, {1, 100},
                "Kubernetes' failureThreshold");
-  flags.duration("--patience", options.patience, "How long to wait for late replies and for recovery");
+  flags.duration("--patience", options.patience,
+                 "How long to wait for late replies and for recovery");
   flags.duration("--blame-time", options.blame_time,
-                 "How long to test a route that is not shown to blame",
-                 Flags::Zero::allowed);
+                 "How long to test a route that is not shown to blame", Flags::Zero::allowed);
   flags.number("--pid", options.pid, {1, std::numeric_limits<pid_t>::max()},
                "The server's process, if it is behind a proxy or in a container");
-  flags.duration("--start-timeout", options.start_timeout, "How long COMMAND may take to become healthy");
+  flags.duration("--start-timeout", options.start_timeout,
+                 "How long COMMAND may take to become healthy");
 }
 
 }  // namespace

@@ -93,7 +93,11 @@ async function send(healthProbe, readyProbe, from) {
 export function setUpExperiment(health, ready) {
   const invitation = [...outcome.childNodes];
   let hasFailed = false;
-  health.addEventListener('back', () => hasFailed && outcome.replaceChildren(...invitation));
+  health.addEventListener('back', () => {
+    rows.clear(); // they were another server's
+    showChoice();
+    if (hasFailed) outcome.replaceChildren(...invitation);
+  });
 
   form.addEventListener('change', showChoice);
   byId('copy').addEventListener('click', copyCurl);

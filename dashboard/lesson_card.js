@@ -3,7 +3,7 @@
 import {clearGuess, guessText, lockGuess, offerLines} from './guess_box.js';
 import {byId, element, formatMs} from './page.js';
 
-/** @typedef {{text: string, phase: string, queue: string, at_ms: number, line: number | null, rule: string}} PrintedLine */
+/** @typedef {{text: string, phase: string, queue: string, at_ms: number | null, line: number | null, rule: string}} PrintedLine */
 /** @typedef {{is_right: boolean, is_readable: boolean, lines_right: number, message: string}} Verdict */
 /** @typedef {{events: PrintedLine[], verdict?: Verdict}} Run */
 
@@ -79,7 +79,8 @@ function showLine({events, verdict}, place) {
   // After the first mistake every line is out of step, so marks would say nothing.
   if (verdict && place < verdict.lines_right) item.append(element('b', '✓', 'right'));
   if (verdict && place === verdict.lines_right) item.append(element('b', '✗', 'wrong'));
-  item.append(element('small', `${phase}, ${queue}, at ${formatMs(at_ms)}`));
+  const time = at_ms === null ? '' : `, at ${formatMs(at_ms)}`;
+  item.append(element('small', `${phase}, ${queue}${time}`));
   byId('printed').append(item);
   if (place === events.length - 1 && verdict?.is_right === false && verdict.lines_right > place) {
     byId('printed').append(element('li', '✗ nothing more is printed', 'wrong'));

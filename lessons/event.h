@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,9 @@ struct Event {
   int line = 0;                    // of the JavaScript, counted from 1; 0 if it is not known
   std::string phase = "entry";     // or timers, pending, poll, check, close, exit
   std::string queue = "callback";  // or tick, microtask, rejections
-  Duration at{};
-  int outer_callback = 0;  // events with the same number ran before the loop moved on
-  int callback = 0;        // events with the same number ran without a break
+  std::optional<Duration> at;      // unless this order was not traced
+  int outer_callback = 0;          // events with the same number ran before the loop moved on
+  int callback = 0;                // events with the same number ran without a break
 
   // What the rules need in order to give the reason, and not only a truth.
   std::string queued_in = "entry";  // the phase in which the outer callback was queued

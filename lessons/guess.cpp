@@ -17,6 +17,9 @@ bool is_space(char each) { return std::isspace(static_cast<unsigned char>(each))
 
 // What may stand between two lines of a guess, or around them all.
 std::string_view after_separator(std::string_view text) {
+  const bool is_decimal_point =
+      text.size() > 1 && text[0] == '.' && std::isdigit(static_cast<unsigned char>(text[1])) != 0;
+  if (is_decimal_point) return text;
   for (const std::string_view mark :
        {",", ";", ".", "->", "=>", "→", ">", "|", "'", "\"", "“", "”", "[", "]"}) {
     if (text.starts_with(mark)) return trimmed(text.substr(mark.size()));
@@ -83,6 +86,8 @@ class GuessReader {
 
   std::optional<std::string_view> match(std::string_view text, std::string_view line) const {
     for (std::size_t at = 0; at < line.size(); ++at) {
+      const bool is_closing_stop = at > 0 && line.substr(at) == ".";
+      if (is_closing_stop && !text.starts_with('.')) break;
       if (!spacing_matters_) {
         if (is_space(line[at])) continue;
         text = trimmed(text);
@@ -114,6 +119,22 @@ std::string location_of(const Event& event) {
   return fmt::format("from the {} queue {}", event.queue, place);
 }
 
+const Event* find_line(const Events& events, std::size_t from, std::string_view line) {
+  const auto found = std::find_if(events.begin() + static_cast<std::ptrdiff_t>(from), events.end(),
+                                  [&](const Event& each) { return trimmed(each.text) == line; });
+  return found == events.end() ? nullptr : &*found;
+}
+
+// When I/O ends is up to the machine, so no number of runs can rule the other order out.
+bool turns_on_io(const GuessReader& guess, const Events& events, std::size_t place) {
+  const std::optional<std::string_view> said = guess.next_line();
+  const Event* meant = said ? find_line(events, place, *said) : nullptr;
+  if (!meant) return false;
+  const Event& actual = events[place];
+  return actual.phase != "entry" && actual.outer_callback != meant->outer_callback &&
+         (actual.phase == "poll" || meant->phase == "poll");
+}
+
 std::string explain(const GuessReader& guess, const Events& events, std::size_t place) {
   if (place == events.size()) {
     return fmt::format("It has every line in its place, but goes on with '{}' after the last.",
@@ -124,9 +145,8 @@ std::string explain(const GuessReader& guess, const Events& events, std::size_t 
   if (guess.rest().empty()) return opening + ", but your guess ends before it.";
 
   const std::string_view said = guess.next_line().value_or(guess.next_word());
-  const auto meant = std::find_if(events.begin() + static_cast<std::ptrdiff_t>(place), events.end(),
-                                  [&](const Event& each) { return trimmed(each.text) == said; });
-  if (meant == events.end()) {
+  const Event* meant = find_line(events, place, said);
+  if (!meant) {
     return fmt::format("{}. You said '{}', which is not among the lines still to come.", opening,
                        said);
   }
@@ -139,12 +159,13 @@ std::string explain(const GuessReader& guess, const Events& events, std::size_t 
 
 }  // namespace
 
-Verdict judge(std::string_view guess, const Events& events, bool has_other_orders) {
+Verdict judge(std::string_view guess, const Events& events, Setting setting) {
   GuessReader as_printed{guess, events};
   const auto comes_next = [&](const Event& each) { return as_printed.take(trimmed(each.text)); };
   if (std::ranges::all_of(events, comes_next) && as_printed.rest().empty()) {
     return {true, events.size(),
-            has_other_orders ? "Your guess is right, some of the time." : "Your guess is right."};
+            setting.has_other_orders ? "Your guess is right, some of the time."
+                                     : "Your guess is right."};
   }
 
   GuessReader as_meant{guess, events};
@@ -154,7 +175,11 @@ Verdict judge(std::string_view guess, const Events& events, bool has_other_order
     if (!line.empty() && as_meant.next_line() != line) break;
     as_meant.take(line);
   }
-  Verdict verdict{false, place, "Your guess is wrong. " + explain(as_meant, events, place)};
+  const char* opening = setting.has_real_io && turns_on_io(as_meant, events, place)
+                            ? "No run printed your order, but I/O can end sooner or later. It is "
+                              "possible unless the code makes one line wait for the other. "
+                            : "Your guess is wrong. ";
+  Verdict verdict{false, place, opening + explain(as_meant, events, place)};
   while (const auto line = as_meant.next_line()) as_meant.take(*line);
   verdict.is_readable = as_meant.rest().empty();
   return verdict;

@@ -39,7 +39,7 @@ bool Playback::is_race() const {
 
 Playback play(const Lesson& lesson, const PlayOptions& options, const std::stop_token& stop) {
   const std::string_view guess = options.guess;
-  Playback playback;
+  Playback playback{.ran_on_node = lesson.runs_on_node()};
   if (lesson.survey) {
     for (Events& events : lesson.survey()) add_run(playback.tally, std::move(events), 0);
   }
@@ -65,7 +65,7 @@ Playback play(const Lesson& lesson, const PlayOptions& options, const std::stop_
 std::pair<Verdict, const Events*> judge(std::string_view guess, const Playback& playback) {
   std::pair<Verdict, const Events*> best{};
   for (const ObservedOrder& each : playback.tally) {
-    Verdict verdict = judge(guess, each.events, playback.tally.size() > 1);
+    Verdict verdict = judge(guess, each.events, {playback.tally.size() > 1, playback.ran_on_node});
     if (verdict.is_right) return {verdict, &each.events};
     const auto rank = [](const Verdict& one) {
       return std::pair{one.is_readable, one.lines_right};

@@ -35,6 +35,7 @@ struct Playback {
   std::vector<ObservedOrder> tally;  // the commonest first
   Events shown;                      // the commonest order, or the one nearest to the guess
   std::optional<Verdict> verdict;    // if there was a guess
+  bool ran_on_node = false;
 };
 
 struct PlayOptions {

@@ -29,9 +29,10 @@ std::string events_json(const Events& events) {
   std::vector<std::string> items;
   for (const Event& event : events) {
     items.push_back(fmt::format(
-        R"({{"text": {}, "phase": {}, "queue": {}, "at_ms": {:.3f}, "line": {}, "rule": {}}})",
+        R"({{"text": {}, "phase": {}, "queue": {}, "at_ms": {}, "line": {}, "rule": {}}})",
         json_string(event.text), json_string(event.phase), json_string(event.queue),
-        to_ms(event.at), event.line > 0 ? std::to_string(event.line) : "null",
+        event.at ? fmt::format("{:.3f}", to_ms(*event.at)) : "null",
+        event.line > 0 ? std::to_string(event.line) : "null",
         json_string(rule_for(events, items.size()))));
   }
   return one_per_line(items);

@@ -8,7 +8,7 @@ namespace {
 constexpr const char* kTopToBottom =
     "Code runs from top to bottom, and an async function runs at once up to its first await.";
 constexpr const char* kExecutor =
-    "The function given to new Promise runs at once. Only what is given to then is queued.";
+    "The function given to new Promise runs at once, like any other call. It is not queued.";
 constexpr const char* kRunToCompletion = "Running code ends before anything that it queued.";
 constexpr const char* kModuleEntry =
     "An ES module's entry is itself a microtask, so the other microtasks run before any tick.";
@@ -29,7 +29,8 @@ std::string rule_of_same_turn(const Event& immediate) {
 
 const char* rule_of_timers(const Event& earlier, const Event& later) {
   if (earlier.delay_ms == later.delay_ms) {
-    return "Timers of one delay run in the order in which they were set. A delay below 1 ms counts "
+    return "Timers of one delay run in the order in which they were set, and an interval is set "
+           "again each time it fires. A delay below 1 ms counts "
            "as 1 ms.";
   }
   return "Timers run as they fall due, and a timer is due at the time it was set plus its delay. "
@@ -39,8 +40,14 @@ const char* rule_of_timers(const Event& earlier, const Event& later) {
 // Between two callbacks of the loop.
 std::string rule_of_phases(const Event& earlier, const Event& later) {
   if (earlier.phase != later.phase) {
-    if (is_immediate_of_same_turn(earlier) && later.phase == "timers") {
-      return rule_of_same_turn(earlier);
+    if (earlier.phase == "check" && later.phase == "timers") {
+      return is_immediate_of_same_turn(earlier)
+                 ? rule_of_same_turn(earlier)
+                 : "The loop reached the check phase before it found that timer due.";
+    }
+    if (earlier.phase == "timers" && later.phase == "check") {
+      return "The timer was already due when the loop reached the timers phase, and check comes "
+             "after that.";
     }
     return "The phases come round in a fixed order: timers, pending, poll, check, close. A timer "
            "runs only once it is due, and I/O once it has ended.";
@@ -83,7 +90,9 @@ std::string rule_of_callbacks(const Event& earlier, const Event& later) {
 }  // namespace
 
 std::string rule_between(const Event& earlier, const Event& later) {
-  return earlier.is_in_executor ? kExecutor : rule_of_callbacks(earlier, later);
+  const bool is_the_reason =
+      earlier.is_in_executor && earlier.outer_callback == later.outer_callback;
+  return is_the_reason ? kExecutor : rule_of_callbacks(earlier, later);
 }
 
 std::string rule_for(const Events& events, std::size_t place) {

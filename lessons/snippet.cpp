@@ -1,6 +1,8 @@
 #include "lessons/snippet.h"
 
 #include <fmt/format.h>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/pchars.hpp>
 
 #include <algorithm>
 #include <map>
@@ -14,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The traced lines in the order of `output`, if it has just those. The times keep their places.
+// The traced lines in the order of `output`, if it has just those. Their times no longer hold.
 std::optional<Events> rearranged(const Trace& trace, std::string_view output) {
   if (output == trace.output) return trace.events;
   if (output.ends_with('\n')) output.remove_suffix(1);
@@ -24,8 +26,7 @@ std::optional<Events> rearranged(const Trace& trace, std::string_view output) {
   for (const std::string_view line : split(output, '\n')) {
     const auto first = unplaced.lower_bound(line);
     if (first == unplaced.end() || first->first != line) return std::nullopt;
-    const Duration at = trace.events[events.size()].at;
-    events.emplace_back(*first->second).at = at;
+    events.emplace_back(*first->second).at.reset();
     unplaced.erase(first);
   }
   return unplaced.empty() ? std::optional{std::move(events)} : std::nullopt;
@@ -59,13 +60,19 @@ class Snippet {
   std::vector<Trace> traces_;
 };
 
-// "at f (file:///home/me/a.js:1:2)" becomes "at f (a.js:1:2)", wherever the file is.
-std::string without_directories(std::string_view line, const std::string& directory) {
-  const std::size_t first = std::min(line.find('/'), line.find("file:"));
-  if (trimmed(line).starts_with("at ") && first < line.find("node:")) {
-    return fmt::format("{}{}", line.substr(0, first), line.substr(line.rfind('/') + 1));
+// The directory and those above it, as paths and as URLs, each with what stands for it.
+std::vector<std::pair<std::string, std::string>> private_paths(fs::path directory) {
+  std::vector<std::pair<std::string, std::string>> paths;
+  for (std::string relative = "."; directory.has_relative_path();
+       directory = directory.parent_path()) {
+    // The first level, such as /home or /api, tells nothing and may well be ordinary text.
+    if (relative != "." && !directory.parent_path().has_relative_path()) break;
+    paths.emplace_back(
+        "file://" + boost::urls::encode(directory.native(), boost::urls::pchars + '/'), relative);
+    paths.emplace_back(directory, relative);
+    relative = relative == "." ? ".." : relative + "/..";
   }
-  return directory == "/" ? std::string{line} : replace_all(line, directory, ".");
+  return paths;
 }
 
 }  // namespace
@@ -86,9 +93,12 @@ Lesson from_snippet(const fs::path& file) {
 }
 
 void hide_paths(Playback& playback, const fs::path& file) {
-  const std::string directory = fs::canonical(file).parent_path();
+  const auto paths = private_paths(fs::canonical(file).parent_path());
   const auto hide = [&](Events& events) {
-    for (Event& event : events) event.text = without_directories(event.text, directory);
+    for (Event& event : events) {
+      for (const auto& [path, relative] : paths)
+        event.text = replace_all(event.text, path, relative);
+    }
   };
   hide(playback.shown);
   for (ObservedOrder& each : playback.tally) hide(each.events);

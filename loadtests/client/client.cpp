@@ -7,8 +7,6 @@
 namespace looplab::loadtests {
 namespace {
 
-// A large body goes out in pieces, so that the socket never holds a copy of all of it.
-
 bool is_local_shortage(int uv_error) {
   return uv_error == UV_EMFILE || uv_error == UV_ENFILE || uv_error == UV_EADDRNOTAVAIL ||
          uv_error == UV_ENOMEM || uv_error == UV_ENOBUFS;
@@ -87,6 +85,7 @@ void Client::send_requests() {
     if (is_in_body && exchange.message.take_piece) {
       write(exchange.message.take_piece(unsent));
     } else {
+      // In pieces, so that the socket never holds a copy of a whole large body.
       write(unsent.substr(0, Request::kLargeBody));
       unsent.remove_prefix(std::min(Request::kLargeBody, unsent.size()));
     }

@@ -59,27 +59,24 @@ double OtherWork::share_of_all_cores() const {
 }
 
 std::string describe_command(const std::vector<std::string>& command) {
-  namespace fs = std::filesystem;
-  const auto is_variable = [](const std::string& word) {
-    return word == "env" || word.find('=') != std::string::npos;
+  const auto name_of = [](const std::string& word) {
+    return std::filesystem::path{word}.filename().string();
   };
-  const auto is_file = [](const std::string& word) {
-    std::error_code unreadable;
-    return fs::is_regular_file(word, unreadable);
+  const auto has_any = [](const std::string& word, const char* marks) {
+    return word.find_first_of(marks) != std::string::npos;
   };
-  const auto is_task = [](const std::string& word) {
-    return !word.starts_with('-') && word.find_first_of("=@/ ") == std::string::npos;
-  };
-  const auto program = std::ranges::find_if_not(command, is_variable);
-  if (program == command.end()) return "";
-  std::string text = fs::path{*program}.filename();
-  auto next = program + 1;
-  if (const auto script = std::find_if(next, command.end(), is_file); script != command.end()) {
-    text += (script == next ? " " : " … ") + fs::path{*script}.filename().string();
-    next = script + 1;
-  } else {
-    for (; next != command.end() && next - program <= 2 && is_task(*next); ++next)
-      text += ' ' + *next;
+  auto next = command.begin();
+  if (next != command.end() && name_of(*next) == "env") {
+    next = std::find_if(next + 1, command.end(),
+                        [&](const std::string& word) { return !has_any(word, "="); });
+    if (next == command.end() || next->starts_with('-')) return "env …";
+  }
+  if (next == command.end()) return "";
+  std::string text = name_of(*next++);
+  for (bool wants_name = true; wants_name && next != command.end(); ++next) {
+    wants_name = *next == "run" || *next == "exec" || *next == "-m";
+    if (!wants_name && (next->starts_with('-') || has_any(*next, "=@? "))) break;
+    text += ' ' + name_of(*next);
   }
   return next == command.end() ? text : text + " …";
 }

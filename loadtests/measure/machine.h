@@ -23,7 +23,7 @@ class OtherWork {
   const Reading start_ = read();
 };
 
-// Enough of a command to know it by: the program and its script or task. Flags and variables may
+// Enough of a command to know it by: the program and its script or task. The other arguments may
 // hold secrets, and directories say whose machine it was.
 std::string describe_command(const std::vector<std::string>& command);
 

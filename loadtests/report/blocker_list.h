@@ -19,7 +19,7 @@ struct BlockerList {
 // One for each pool that stayed full, under a sentence that starts with `when`.
 std::vector<BlockerList> pool_lists(const watch::PoolUse& use, const std::string& when);
 
-// Culprits first, and start-up last.
+// Culprits first.
 std::vector<BlockerList> blocker_lists(const Result& result);
 std::optional<BlockerList> startup_list(const Result& result);
 

@@ -32,8 +32,7 @@ constexpr std::string_view kObstacles[] = {
     ("looplab may not read the server's process. Run it as the server's user, or as root, and in a "
      "container's case give --pid"),
     ("no single thread of the server was seen to run an event loop. If it is behind a proxy or in "
-     "a "
-     "container, give its --pid; otherwise try the profiler of its language"),
+     "a container, give its --pid; otherwise try the profiler of its language"),
     "no probe reached the process that was sampled. Give --pid the one that answers them",
 };
 

@@ -90,11 +90,10 @@ void add_charts(Report& report, const Comparable& side, const Comparable* before
   if (any_has([](const ComparableRun& run) { return !run.samples.empty(); })) {
     sections.push_back(
         {"Health latency over time",
-         "Each probe at the moment it was due, or in a long run the slowest of each "
-         "stretch. All panels share one logarithmic scale. A tooth is a silence, in which no probe "
-         "was answered: a stall as a client sees it. A dashed "
-         "upright line starts a new round, and a red cross along the top is a probe that failed, "
-         "on a kept connection or a new one.",
+         "Each probe at the moment it was due, or in a long run the slowest of each stretch. All "
+         "panels share one logarithmic scale. A tooth is a silence, in which no probe was "
+         "answered: a stall as a client sees it. A dashed upright line starts a new round, and a "
+         "red cross along the top is a probe that failed, on a kept connection or a new one.",
          {},
          "timelines"});
   }

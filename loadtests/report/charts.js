@@ -50,7 +50,7 @@ function blockerBars({blockers, roundEnds}, y) {
     .filter(({spans}) => spans.length > 0)
     .slice(0, BLOCKER_COLOURS.length)
     .map(({name, spans}, rank) => ({
-      label: name.split(' (')[0],
+      label: name.match(/^\(\w+\) \((?:.*\/)?([^,)]+)/)?.[1] ?? name.split(' (')[0], // a place, if it has no name
       data: spans.flatMap(([at, ms]) => [
         ...[at, at + ms].map((edge) => ({x: edge / 1000, y, text: [`blocked by ${name}`]})),
         {x: (at + ms) / 1000, y: NaN},

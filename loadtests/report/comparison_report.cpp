@@ -66,18 +66,16 @@ Section method_section(const Comparison& comparison) {
     for (const auto& [key, value] : comparison.after.*facts)
       table.rows.push_back({key, before[key], value});
   }
-  return {"Method and machine",
-          comparison.after.is_watch
-              ? "A blocker is known by its file, function and call. It went, or is new, only if "
-                "the other side "
-                "served its request. Without a known request, that side has to have been watched "
-                "for long enough."
-              : "Routes are matched by name. With several rounds a side, figures are geometric means "
-                "and the "
-                "interval is Welch's, on logarithms. A change counts if it is large, or if its "
-                "interval "
-                "excludes no change and it is big enough to matter. Idle is the control.",
-          table};
+  return {
+      "Method and machine",
+      comparison.after.is_watch
+          ? "A blocker is known by its file, function and call. It went, or is new, only if the "
+            "other side served its request. Without a known request, that side has to have been "
+            "watched for long enough."
+          : "Routes are matched by name. With several rounds a side, figures are geometric means "
+            "and the interval is Welch's, on logarithms. A change counts if it is large, or if its "
+            "interval excludes no change and it is big enough to matter. Idle is the control.",
+      table};
 }
 
 }  // namespace

@@ -123,8 +123,7 @@ struct Sentences {
   std::string operator()(const Undecided& stock) const {
     return fmt::format(
         "{} is not shown to cause the harm. In {} of rounds, health was worse with its load in {}, "
-        "and "
-        "without it in {}. To decide would take about {} s more; try --blame-time {:.0f}s.",
+        "and without it in {}. To decide would take about {} s more; try --blame-time {:.0f}s.",
         stock.run->name, counted(stock.run->experiment->pairs.size(), "pair"),
         stock.worse_under_load, stock.worse_at_rest, format_count(std::ceil(stock.more_needed_s)),
         std::ceil(stock.spent_s + stock.more_needed_s));
@@ -161,7 +160,8 @@ struct Sentences {
             ? fmt::format("{} is safe up to {} a second.", run.name, format_rate(*run.safe_rate))
             : fmt::format("{} has no safe rate.", run.name);
     if (unsafe == run.curve.end()) return finding + " No higher rate was tried.";
-    return fmt::format("{} At {}, {}.", finding, format_rate(unsafe->rate), unsafe->problem);
+    return fmt::format("{} At {} a second, {}.", finding, format_rate(unsafe->rate),
+                       unsafe->problem);
   }
 
   std::string operator()(const RestartForecast& forecast) const {

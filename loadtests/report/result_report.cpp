@@ -46,15 +46,13 @@ Section probes_section(const Result& result) {
                             probe == &run.health ? format_count(count_silences(result, run)) : ""});
     }
   }
-  return {
-      "Every probe",
-      fmt::format(
-          "Health probes use connections that were opened beforehand. A fresh probe opens a "
-          "new one each time and gives up after {:g} s, as Kubernetes does. A silence is a time "
-          "of over {:g} ms in which no probe was answered. A star marks a "
-          "percentile from too few samples.",
-          result.liveness_probe.timeout_s, shortest_silence_ms(result)),
-      table, "", result.runs.size() > kManyRoutes};
+  return {"Every probe",
+          fmt::format("Health probes use connections that were opened beforehand. A fresh probe "
+                      "opens a new one each time and gives up after {:g} s, as Kubernetes does. A "
+                      "silence is a time of over {:g} ms in which no probe was answered. A star "
+                      "marks a percentile from too few samples.",
+                      result.liveness_probe.timeout_s, shortest_silence_ms(result)),
+          table, "", result.runs.size() > kManyRoutes};
 }
 
 Section trials_section(const Result& result) {
@@ -117,13 +115,12 @@ Section method_section(const Result& result) {
   for (const Facts* facts : {&result.settings, &result.machine}) {
     for (const auto& [key, value] : *facts) table.rows.push_back({key, value});
   }
-  return {
-      "Method and machine",
-      "While a route is loaded, the health check is asked on a fixed schedule that does not wait "
-      "for answers, and each probe is timed from when it was due. One that gets an error status "
-      "or no answer has failed, and still counts with the time it waited. The machine is the one "
-      "that did the measuring.",
-      table};
+  return {"Method and machine",
+          "While a route is loaded, the health check is asked on a fixed schedule that does not "
+          "wait for answers, and each probe is timed from when it was due. One that gets an error "
+          "status or no answer has failed, and still counts with the time it waited. The machine "
+          "is the one that did the measuring.",
+          table};
 }
 
 std::string describe_subject(const Result& result) {
@@ -218,8 +215,8 @@ Report watch_report(const Result& result) {
   if (report.tone == Tone::neutral && saw_harm) report.tone = Tone::harm;
   report.sections.back().text =
       "A stall is one turn of a process's event loop that took too long. Its time goes to the "
-      "innermost line of the program's own code, as its stack was sampled, unless the process "
-      "was only short of a CPU.";
+      "innermost line of the program's own code, as its stack was sampled, unless the process was "
+      "only short of a CPU.";
   return report;
 }
 

@@ -264,6 +264,7 @@ struct Result {
   int format = kFormat;  // that it was saved in
   Verdict verdict;
   std::string measured_at;
+  std::string server;         // the origin of the first health check
   std::string command;        // that looplab started, without any part that could be a secret
   std::string stopped_early;  // why, if it did
   std::string server_ending;  // of a server that looplab started: how, if it ended by itself

@@ -259,6 +259,7 @@ void fields(auto& io, Is<Result> auto& result) {
   io.derived("format", Result::kFormat);
   io.optional("verdict", result.verdict);
   io.optional("measured_at", result.measured_at);
+  io.optional("server", result.server);
   io.optional("command", result.command);
   io.optional("stopped_early", result.stopped_early);
   io.sparse("server_ending", result.server_ending);

@@ -153,7 +153,7 @@ std::string server_of(const Result& result) {
     const std::string& url = run.url.empty() ? run.health_url : run.url;
     if (url.starts_with("http")) return url.substr(0, url.find('/', sizeof "https://"));
   }
-  return "";
+  return result.server;
 }
 
 Metric& ComparableRun::add(const char* metric, Unit unit, std::optional<double> value) {

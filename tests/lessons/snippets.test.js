@@ -1,7 +1,7 @@
 // `looplab lesson FILE.js`: the learner's own JavaScript, on their own Node.
 
 import assert from 'node:assert/strict';
-import {readFileSync, readdirSync, writeFileSync} from 'node:fs';
+import {mkdirSync, readFileSync, readdirSync, writeFileSync} from 'node:fs';
 import {dirname, join, resolve} from 'node:path';
 import {test} from 'node:test';
 
@@ -91,6 +91,8 @@ const RACES = {
   'close timers': `console.log('start');
     setTimeout(() => console.log('a'), 2);
     Promise.resolve().then(() => setTimeout(() => console.log('b'), 0));`,
+  'nested timers': `setTimeout(() => setTimeout(console.log, 20, 'a'), 20);
+    setTimeout(console.log, 41, 'b');`,
   'awaited timer, later on': `const {setTimeout: sleep} = require('node:timers/promises');
     sleep(20).then(() => setImmediate(() => {
       sleep(1).then(() => console.log('a'));
@@ -116,11 +118,22 @@ test('an order that the rules forbid is never found', async (t) => {
   for (const code of [
     `require('node:fs').readFile(__filename, () => { ${both} });`,
     `${both} for (const end = Date.now() + 3; Date.now() < end; );`,
+    `${both} require('node:child_process').execSync('sleep 0.002');`,
     `for (const ms of [0, 1, 2, 2]) setTimeout(console.log, ms, Math.max(ms, 1));`,
   ]) {
     const {stdout} = await looplab(['lesson', saved(t, 'a.cjs', code), '--runs', '3']);
     assert.match(stdout, /3 runs on Node: the same order each time/);
   }
+});
+
+test('an order that only the timing of I/O forbids is not called wrong', async (t) => {
+  const code = `const {pbkdf2} = require('node:crypto');
+    pbkdf2('', '', 1, 8, 'sha256', () => console.log('Quick.'));
+    pbkdf2('', '', 3e5, 8, 'sha256', () => console.log('slow'));`;
+  const judge = async (guess) =>
+    (await looplab(['lesson', saved(t, 'a.js', code), '--guess', guess])).stdout;
+  assert.match(await judge('slow, quick'), /No run printed your order, but I\/O/);
+  assert.match(await judge('quick, slow'), /Your guess is right/);
 });
 
 test('the rule that is given is the reason', async (t) => {
@@ -148,11 +161,15 @@ test('the rule that is given is the reason', async (t) => {
 });
 
 test("a handout has none of the teacher's paths", async (t) => {
-  const code = `console.log(new Error('oops'), import.meta.url, process.argv[1]);`;
-  const file = saved(t, 'a.mjs', code);
+  const code = `console.log(new Error('oops'), process.argv[1], new URL('..', import.meta.url).pathname);
+    console.log('at 3/4 speed');`;
+  const file = join(scratchDirectory(t), 'my class', 'a.mjs');
+  mkdirSync(dirname(file));
+  writeFileSync(file, code);
   await looplab(['lesson', file, '--html', `${file}.html`]);
   const page = readFileSync(`${file}.html`, 'utf8');
-  assert.match(page, /at a\.mjs:1:13/);
+  assert.match(page, /at \.\/a\.mjs:1:13/);
+  assert.match(page, /"at 3\/4 speed"/);
   assert.doesNotMatch(page, /looplab-test-/);
 });
 

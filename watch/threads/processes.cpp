@@ -11,11 +11,10 @@
 #include <climits>
 #include <sstream>
 
+#include "common/child_process.h"
 #include "common/text.h"
 #include "common/usable_cores.h"
 #include "watch/threads/sockets.h"
-
-#include "common/child_process.h"
 
 namespace looplab::threads {
 namespace {
