@@ -91,8 +91,6 @@ const RACES = {
   'close timers': `console.log('start');
     setTimeout(() => console.log('a'), 2);
     Promise.resolve().then(() => setTimeout(() => console.log('b'), 0));`,
-  'nested timers': `setTimeout(() => setTimeout(console.log, 20, 'a'), 20);
-    setTimeout(console.log, 41, 'b');`,
   'awaited timer, later on': `const {setTimeout: sleep} = require('node:timers/promises');
     sleep(20).then(() => setImmediate(() => {
       sleep(1).then(() => console.log('a'));
@@ -112,6 +110,11 @@ for (const node of NODES) {
     }
   });
 }
+
+test('timers that are a millisecond apart on paper can print as they would on paper', async (t) => {
+  const code = `setTimeout(() => setTimeout(console.log, 20, 'a'), 20); setTimeout(console.log, 41, 'b');`;
+  assert.equal((await looplab(['lesson', saved(t, 'a.js', code), '--guess', 'a,b'])).status, 0);
+});
 
 test('an order that the rules forbid is never found', async (t) => {
   const both = `setTimeout(() => console.log('timer')); setImmediate(() => console.log('immediate'));`;

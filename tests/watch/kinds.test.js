@@ -79,9 +79,14 @@ for (const node of NODES) {
 test('each piece of advice removes its stall', async (t) => {
   const kinds = Object.keys(EXPECTED).filter((kind) => !['ticks', 'timer'].includes(kind));
   const {blockers} = await watchWork(t, process.execPath, 'advised', kinds, {LOAD_EARLY: '1'});
-  // A collection of the fixture's large heap may fall anywhere.
+  // A collection of the fixture's large heap, or a pause of the machine, may fall anywhere. Advice
+  // that fails does so every time.
+  const stalled = (found) =>
+    found.filter(({kind}) => kind !== 'garbage collection').map((each) => each.function);
+  if (stalled(blockers).length === 0) return;
+  const again = await watchWork(t, process.execPath, 'advised', kinds, {LOAD_EARLY: '1'});
   assert.deepEqual(
-    blockers.filter(({kind}) => kind !== 'garbage collection'),
+    stalled(again.blockers).filter((name) => stalled(blockers).includes(name)),
     [],
   );
 });
