@@ -2,6 +2,14 @@ find_package(GTest REQUIRED)
 find_program(NODE node REQUIRED)
 include(GoogleTest)
 
+execute_process(COMMAND ${NODE} -p process.versions.node OUTPUT_VARIABLE node_version
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(node_version VERSION_LESS 20.16)
+  set(node_is_too_old ON)
+  message(WARNING "Node ${node_version} cannot be watched, so those tests are left out. "
+                  "To run them, put Node 20.16 or later on the PATH.")
+endif()
+
 # looplab_unit_tests(NAME SOURCES file... USES layer... [THREADS])
 #
 # One GoogleTest program. THREADS also selects it for the ThreadSanitizer run.
@@ -21,13 +29,13 @@ function(looplab_unit_tests name)
                        NO_PRETTY_VALUES ${label})
 endfunction()
 
-# looplab_program_tests(file.test.js... [THREADS] [UNSANITIZED])
+# looplab_program_tests(file.test.js... [THREADS] [UNSANITIZED] [WATCHES_NODE])
 #
 # Node test files that use the built program from outside, as its users do. UNSANITIZED leaves
 # them out of sanitizer builds, for those that measure the process or would add only waiting. Those
 # also run alone when the others run side by side.
 function(looplab_program_tests)
-  cmake_parse_arguments(PARSE_ARGV 0 tests "THREADS;UNSANITIZED" "" "")
+  cmake_parse_arguments(PARSE_ARGV 0 tests "THREADS;UNSANITIZED;WATCHES_NODE" "" "")
   if(tests_UNSANITIZED AND LOOPLAB_SANITIZE)
     return()
   endif()
@@ -39,6 +47,9 @@ function(looplab_program_tests)
       set_tests_properties(${name} PROPERTIES LABELS threads)
     endif()
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ${tests_UNSANITIZED})
+    if(tests_WATCHES_NODE AND node_is_too_old)
+      set_tests_properties(${name} PROPERTIES DISABLED ON)
+    endif()
   endforeach()
 endfunction()
 

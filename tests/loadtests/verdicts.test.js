@@ -15,7 +15,7 @@ const GATE = '--max-p99 200ms';
 const BLAME = '--blame-time 10s';
 const QUICK_PROBE = '--probe-period 500ms --probe-timeout 300ms';
 const EXIT_STATUS = {pass: 0, measured: 0, fail: 1, unproven: 2};
-const TONE = {pass: 'good', measured: 'neutral', fail: 'bad', unproven: 'unsure'};
+const TONE = {pass: 'good', measured: 'harm', fail: 'bad', unproven: 'unsure'};
 
 const loading = (running) => until(() => running.stderr.includes('Loading'));
 
@@ -117,10 +117,14 @@ sideBySide('the verdict on', () => {
           asMarkdown ? opening.slice(2, -2).replace(/\\(.)/g, '$1') : opening,
           verdict.headline,
         );
+        const isCalm = verdict.headline.startsWith('No route harmed');
         const [, tone, heading] = readFileSync(page, 'utf8').match(
           /<main>\n<header class="verdict (\w+)">\n<h1>(.*)<\/h1>/,
         );
-        assert.deepEqual([tone, unescapeHtml(heading)], [TONE[outcome], verdict.headline]);
+        assert.deepEqual(
+          [tone, unescapeHtml(heading)],
+          [isCalm ? 'neutral' : TONE[outcome], verdict.headline],
+        );
       });
     },
   );

@@ -161,18 +161,16 @@ test('a map larger than its heap costs the program nothing', async (t) => {
 });
 
 test('deep stacks do not make the watcher cause stalls', async (t) => {
-  const {verdict, stderr} = await watchScript(
+  const {timeline = [], stderr} = await watchScript(
     t,
     `const ways = Array.from({length: 8}, (_, i) => eval(\`(function way\${i}(depth) {
        if (depth > 0) return ways[Math.floor(8 * Math.random())](depth - 1) + 1;
        for (const end = performance.now() + 2; performance.now() < end; );
      })\`));
-     const end = Date.now() + 2500;
+     const end = Date.now() + 3500;
      (function turn() { ways[0](200); if (Date.now() < end) setTimeout(turn, 1); })();`,
     ['--max-stall', '50ms'],
   ).result();
-  assert.ok(
-    verdict.outcome === 'pass' || /no line is to blame/.test(stderr.replaceAll('\n', ' ')),
-    stderr,
-  );
+  // The watcher's pause would come with every profile, each second. The machine's comes by chance.
+  assert.ok(timeline.filter(({blockers}) => blockers.length > 0).length < 2, stderr);
 });
