@@ -115,7 +115,7 @@ test("another client's jobs in the pool are named, and every lane keeps a label"
     await untilLabel(page, label);
 });
 
-test('quick jobs are still seen to fill the pool, and Ctrl-C keeps what was measured', async (t) => {
+test('quick jobs are still seen to fill the pool, and only a restart wipes what was measured', async (t) => {
   const {server, page} = await openDashboard(t);
   await page.$eval('[value^=spin]', (job) => (job.value = 'spin?ms=30'));
   await until(async () => {
@@ -123,10 +123,20 @@ test('quick jobs are still seen to fill the pool, and Ctrl-C keeps what was meas
     return /the jobs filled the shared pool/.test(await outcomeOf(page));
   });
   await page.$eval('[value^=spin]', (job) => (job.value = 'spin?ms=400'));
+  await ask(server, '/spin/sync?ms=1000');
   await send(page, 'worker');
   await untilUnfinished(server, 'worker', 6);
   server.child.kill('SIGINT');
   assert.match(await outcomeOf(page), /went away.*the slowest health check took/);
+  await server.ended;
+  await page.waitForSelector('#gone:visible');
+  const ramp = await pixelsIn(page, '--waiting');
+
+  await startServer(t, [], server.port);
+  await page.waitForSelector('#gone', {state: 'hidden'});
+  await nextLabels(page);
+  assert.ok((await pixelsIn(page, '--waiting')) < ramp / 2, `${ramp}`);
+  assert.doesNotMatch(await page.textContent('#tried'), /free/);
 });
 
 test('a stopped process is blamed on no mode, is painted apart, and crowds out no stall', async (t) => {
@@ -208,8 +218,7 @@ test('a hidden tab claims nothing that it did not see, and catches up when shown
 
 test('after a restart the lanes are in step at once, and errors go with their cause', async (t) => {
   const {server, page, errors} = await openDashboard(t);
-  await ask(server, '/spin/sync?ms=3000'); // a ramp, and a clock that differs from the next server's
-  await untilLabel(page, /^[23],\d+ ms$/);
+  await sleep(3000); // so that the two servers' clocks differ
   await send(page, 'worker');
   server.child.kill('SIGKILL');
   assert.match(await outcomeOf(page), /went away/);
@@ -225,11 +234,6 @@ test('after a restart the lanes are in step at once, and errors go with their ca
   assert.ok(secondsAgo > 1 && secondsAgo < 3.5, `its middle is drawn ${secondsAgo} s ago`);
 
   await page.waitForSelector('#chips button:text-is("H")');
-  assert.ok(
-    !(await nextLabels(page)).some(
-      ({text, right}) => /^[23],\d+ ms$/.test(text) && right > 76 && right < left,
-    ),
-  );
   await page.waitForSelector('#gone', {state: 'hidden'});
   assert.doesNotMatch(await page.innerText('main'), /went away|Waiting for|Failed/);
   assert.deepEqual(errors, []);

@@ -7,7 +7,7 @@ import {createServer} from 'node:http';
 import {test} from 'node:test';
 
 import {looplab} from '../support/program.js';
-import {measure, scratchFile, sideBySide} from './measuring.js';
+import {measure, scratchFile, shutDown, sideBySide} from './measuring.js';
 
 const GATE = ['--max-p99', '900ms', '--rate', '20'];
 
@@ -16,7 +16,7 @@ async function serve(t, handle) {
     request.url === '/health' ? response.end() : handle(request, response),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => shutDown(server));
   return `http://127.0.0.1:${server.address().port}`;
 }
 

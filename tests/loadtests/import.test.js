@@ -7,7 +7,7 @@ import {chromium} from 'playwright-core';
 
 import {looplab, run, scratchDirectory} from '../support/program.js';
 import {PYTHONS, uvicorn} from '../watch/watching.js';
-import {freePort, measure, scratchFile} from './measuring.js';
+import {freePort, measure, scratchFile, shutDown} from './measuring.js';
 
 const imported = (file, origin = 'localhost:9') => looplab(['import', file, '--origin', origin]);
 
@@ -41,7 +41,7 @@ test('a recording that Chromium made keeps its requests, and none of its credent
       .end(url === '/' ? '<script src="/a.js"></script>' : '1');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => shutDown(server));
   const {port} = server.address();
   const path = join(scratchDirectory(t), 'a.har');
   const executablePath = (await run('sh', ['-c', 'command -v chromium'])).stdout.trim();

@@ -26,6 +26,11 @@ export function scratchFile(t, name, content) {
   return file;
 }
 
+export function shutDown(server) {
+  server.close();
+  server.closeAllConnections();
+}
+
 export async function freePort() {
   const holder = createServer().listen(0, '127.0.0.1');
   await once(holder, 'listening');

@@ -9,7 +9,7 @@ import {test} from 'node:test';
 import {setTimeout as sleep} from 'node:timers/promises';
 
 import {scratchDirectory, until} from '../support/program.js';
-import {measure, sideBySide, startAwkward} from './measuring.js';
+import {measure, shutDown, sideBySide, startAwkward} from './measuring.js';
 
 const GATE = '--max-p99 200ms';
 const BLAME = '--blame-time 10s';
@@ -153,7 +153,7 @@ sideBySide('the verdict on', () => {
 
   test('one refused connection in a soak is not a death', async (t) => {
     const server = createServer((_, reply) => reply.end()).listen(0, '127.0.0.1');
-    t.after(() => server.close().closeAllConnections());
+    t.after(() => shutDown(server));
     await once(server, 'listening');
     const {port} = server.address();
     const {status, verdict, runs} = await measure(
@@ -162,7 +162,7 @@ sideBySide('the verdict on', () => {
       async (running) => {
         await until(() => running.stderr.includes('Probing'));
         await sleep(1000);
-        server.close().closeAllConnections();
+        shutDown(server);
         await sleep(50);
         server.listen(port, '127.0.0.1');
       },
