@@ -51,13 +51,12 @@ function tell(text) {
 
 /** @param {unknown} error @param {import('./probe.js').Check[]} checks */
 function describeFailure(error, checks) {
-  if (error instanceof Refusal && !/shut/.test(error.message)) {
-    return `The server refused those jobs: ${error.message}`;
-  }
-  const seen = checks.length
-    ? ` Until then, the slowest health check took ${slowestOf(checks)}.`
-    : '';
-  return `The server went away before it could account for those jobs.${seen}`;
+  const failure =
+    error instanceof Refusal
+      ? `The server gave no account of those jobs: ${error.message}.`
+      : 'The server went away before it could account for those jobs.';
+  if (checks.length === 0) return failure;
+  return `${failure} Until then, the slowest health check took ${slowestOf(checks)}.`;
 }
 
 /** @param {Probe} healthProbe @param {Probe} readyProbe @param {number} from */

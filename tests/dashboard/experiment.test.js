@@ -127,7 +127,7 @@ test('quick jobs are still seen to fill the pool, and only a restart wipes what 
   await send(page, 'worker');
   await untilUnfinished(server, 'worker', 6);
   server.child.kill('SIGINT');
-  assert.match(await outcomeOf(page), /went away.*the slowest health check took/);
+  assert.match(await outcomeOf(page), /account.*Until then, the slowest health check took/);
   await server.ended;
   await page.waitForSelector('#gone:visible');
   const ramp = await pixelsIn(page, '--waiting');

@@ -37,7 +37,7 @@ test('a guess is judged, a puzzle is kept by its seed, and JavaScript is never r
     const guess = puzzle.order.join('+').toLowerCase();
     assert.deepEqual((await ask(server, `/lessons/random?seed=7&guess=${guess}`)).json.verdict, {
       is_right: true,
-    is_readable: true,
+      is_readable: true,
       lines_right: puzzle.order.length,
       message: 'Your guess is right.',
     });
