@@ -70,7 +70,7 @@ std::vector<std::pair<std::string, std::string>> private_paths(fs::path director
     paths.emplace_back(
         "file://" + boost::urls::encode(directory.native(), boost::urls::pchars + '/'), relative);
     paths.emplace_back(directory, relative);
-    relative = relative == "." ? ".." : relative + "/..";
+    relative += relative == "." ? "." : "/..";
   }
   return paths;
 }
