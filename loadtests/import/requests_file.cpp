@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <boost/url/encode.hpp>
-#include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "common/text.h"
 #include "loadtests/load/curl_command.h"
@@ -83,11 +81,6 @@ std::string text_of(const json::value& value) {
   return value.is_string() ? std::string{value.get_string()}
          : value.is_null() ? ""
                            : json::serialize(value);
-}
-
-std::string url_encoded(std::string_view text) {
-  return text == kToken ? std::string{text}
-                        : boost::urls::encode(text, boost::urls::unreserved_chars);
 }
 
 std::string to_requests_file(std::string_view text, const std::string& origin) {

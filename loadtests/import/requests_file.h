@@ -38,6 +38,4 @@ const boost::json::array& items_of(const boost::json::value& array);
 const boost::json::object& entries_of(const boost::json::value& object);
 std::string text_of(const boost::json::value& value);  // a string bare, and anything else as JSON
 
-std::string url_encoded(std::string_view text);
-
 }  // namespace looplab::loadtests

@@ -1,9 +1,7 @@
 #include "loadtests/load/curl_command.h"
 
 #include <fmt/format.h>
-#include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
-#include <boost/url/rfc/unreserved_chars.hpp>
 #include <boost/url/url.hpp>
 
 #include <algorithm>
@@ -99,13 +97,8 @@ void add_urlencoded_data(Draft& draft, Value value) {
   const std::string name = mark == std::string::npos ? "" : value.substr(0, mark);
   const std::string rest = value.substr(mark + 1);
   const bool is_file = mark != std::string::npos && value[mark] == '@';
-  boost::urls::encoding_opts options;
-  options.space_as_plus = true;
-  std::string encoded = boost::urls::encode(is_file ? draft.read_file(rest) : rest,
-                                            boost::urls::unreserved_chars, options);
-  for (const std::string_view placeholder : {kCounter, kToken})
-    encoded = replace_all(encoded, boost::urls::encode(placeholder, boost::urls::unreserved_chars),
-                          placeholder);
+  const std::string encoded =
+      replace_all(url_encoded(is_file ? draft.read_file(rest) : rest), "%20", "+");
   draft.add_data((name.empty() ? "" : name + '=') + encoded);
 }
 

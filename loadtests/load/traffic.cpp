@@ -42,6 +42,14 @@ struct Values {
 
 }  // namespace
 
+std::string url_encoded(std::string_view text) {
+  using boost::urls::encode, boost::urls::unreserved_chars;
+  std::string encoded = encode(text, unreserved_chars);
+  for (const std::string_view placeholder : {kCounter, kToken})
+    encoded = replace_all(encoded, encode(placeholder, unreserved_chars), placeholder);
+  return encoded;
+}
+
 std::set<int> Expectation::parse_statuses(std::string_view list) {
   std::set<int> parsed;
   for (const std::string_view word : split(list, ',')) {
@@ -89,8 +97,7 @@ Message Route::next_message() {
   const std::size_t generation = has_token_ ? token->generation() : 0;
   if (unchanging_ && generation == generation_) return *unchanging_;
   const Values values{std::to_string(++sent_), has_token_ ? token->value() : ""};
-  const Values in_url{values.number,
-                      boost::urls::encode(values.token, boost::urls::unreserved_chars)};
+  const Values in_url{values.number, url_encoded(values.token)};
   Request request = request_;
   request.target.path_and_query = in_url.fill(request.target.path_and_query);
   request.target.headers = {};

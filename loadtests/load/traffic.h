@@ -13,6 +13,9 @@ namespace looplab::loadtests {
 inline constexpr std::string_view kCounter = "{{n}}";
 inline constexpr std::string_view kToken = "{{token}}";
 
+// Percent-encodes all but those two.
+std::string url_encoded(std::string_view text);
+
 // What a good reply to the load is.
 struct Expectation {
   static std::set<int> parse_statuses(std::string_view list);  // throws unless it is like "200,503"
