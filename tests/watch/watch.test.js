@@ -44,6 +44,16 @@ test('a signal reaches the program, and one that ends it ends looplab', async (t
   assert.doesNotMatch(stderr, /debugger/);
 });
 
+test('code from the command line is the program, and not Node itself', async (t) => {
+  const {blockers} = await watch(t, [
+    '--',
+    process.execPath,
+    '-e',
+    afterStartup('nap(300);'),
+  ]).result();
+  assert.equal(placesOf(blockers)[0], 'nap [eval]:2');
+});
+
 test('repeats are counted, not printed, and the samples are saved on request', async (t) => {
   const profile = join(scratchDirectory(t), 'a.cpuprofile');
   const code = afterStartup('for (let i = 0; i < 3; i++) setTimeout(nap, 300 * i, 150);');

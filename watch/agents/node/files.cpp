@@ -86,6 +86,8 @@ std::shared_ptr<const SourceFile> source_file(std::string path,
     file.library = "node:" + std::string{first_name_in(name)};
   } else if (!(file.library = package_of(file.path)).empty()) {
     file.origin = Origin::package;
+  } else if (file.path == "[eval]" || file.path == "[stdin]") {  // node -e, or node < FILE
+    file.origin = Origin::user;
   } else if (file.path.starts_with('/') || content) {
     file.origin = Origin::user;
     file.text = SourceText{content ? std::move(*content) : text_in(file.path)};
