@@ -12,7 +12,7 @@
 namespace looplab::watch {
 namespace {
 
-constexpr Duration kLookPeriod = 25ms;
+constexpr Duration kLookPeriod = 1ms * static_cast<int>(kBetweenCapturesMs);
 constexpr Duration kTimeToDie = 200ms;  // a killed process's sockets close before it has gone
 constexpr std::size_t kLongestHello = 1024;
 

@@ -73,6 +73,8 @@ struct Capture {
   std::string request;              // their name
 };
 
+inline constexpr double kBetweenCapturesMs = 25;
+
 // One that came later than this waited for native code, and the program has moved on since.
 inline constexpr double kPromptCaptureMs = 10;
 

@@ -129,7 +129,7 @@ void Watcher::add_pool(pid_t id, const PoolRecord& record) {
   PoolSample sample{
       {record.name, record.threads, record.full_ms}, static_cast<std::uint64_t>(id), record.at_ms};
   for (const PoolJob& job : record.jobs)
-    sample.users.emplace_back(processes_.at(id).explainer->user_of(job)).kind = "pool";
+    sample.users.push_back(processes_.at(id).explainer->user_of(job));
   watched_.pools.push_back(std::move(sample));
 }
 

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import {test} from 'node:test';
 
 import {freePort, measure} from '../loadtests/measuring.js';
-import {NODES, until} from '../support/program.js';
+import {NODES, run, until} from '../support/program.js';
 import {PYTHONS, lineMarked, project, uvicorn, watch, watchScript} from './watching.js';
 
 const APP = 'tests/watch/apps/blockers.py';
@@ -54,6 +54,54 @@ asyncio.run(main())`;
   await until(() => /asyncio's pool .* full[^]*export +a.py:3 +time.sleep/.test(running.stderr));
   assert.equal((await running.stop()).pool_users[0].line, 3);
 });
+
+test("a job with a limiter of its own is not among those that fill anyio's pool", async (t) => {
+  const code = `import anyio, time
+def report(): time.sleep(0.1)
+def backup(): time.sleep(60)
+async def main():
+    anyio.to_thread.current_default_thread_limiter().total_tokens = 2
+    async with anyio.create_task_group() as group:
+        group.start_soon(lambda: anyio.to_thread.run_sync(backup, limiter=anyio.CapacityLimiter(1)))
+        for _ in range(1000): group.start_soon(anyio.to_thread.run_sync, report)
+anyio.run(main)`;
+  const running = watch(t, ['--', PYTHONS.at(-1), 'a.py'], {cwd: project(t, {'a.py': code})});
+  await until(() => /anyio's pool of 2 threads/.test(running.stderr));
+  const names = (await running.stop()).pool_users.map((each) => each.function);
+  assert.deepEqual([names[0], names.includes('backup')], ['report', false]);
+});
+
+const OFFLINE = ['--map-root-user', '--mount', '--net'];
+const inNamespace = {skip: (await run('unshare', [...OFFLINE, 'true'])).status !== 0};
+
+test(
+  'slow lookups are named though they leave the pool room, and go with their advice',
+  inNamespace,
+  async (t) => {
+    const cwd = project(t, {
+      hosts: `${'127.0.0.2 other.test\n'.repeat(1e6)}127.0.0.1 last.test\n`,
+      'a.js': `const {lookup} = require('dns');
+      const slow = () => lookup('last.test', 4, (_, address) => process.env.FIXED ? kept(address) : slow());
+      const quick = () => lookup('127.1', 4, () => setTimeout(quick, 10));
+      const kept = (address) => lookup(address, () => setTimeout(kept, 10, address));
+      require('net').createServer().listen(0, () => {
+        for (let i = 0; i < (process.env.FIXED ? 1 : 8); i++) slow(), quick();
+        if (process.env.FIXED) setTimeout(process.exit, 2500);
+      });`,
+    });
+    const script = 'mount --bind hosts /etc/hosts && exec "$0" a.js';
+    const command = ['--', 'unshare', ...OFFLINE, 'sh', '-c', script, process.execPath];
+    const running = watch(t, command, {cwd});
+    await until(() => /dns.lookup's pool of 2 threads[^]*slow +a.js:2/.test(running.stderr));
+    const [worst, ...others] = (await running.stop()).pool_users;
+    assert.deepEqual([worst.function, worst.call, worst.kind], ['slow', 'lookup', 'lookup']);
+    assert.ok(others.every(({blocked_ms}) => blocked_ms < worst.blocked_ms / 2));
+    assert.equal(
+      (await watch(t, command, {cwd, env: {FIXED: '1'}}).result()).pool_users,
+      undefined,
+    );
+  },
+);
 
 for (const node of NODES) {
   test(`libuv's pool: hashes are named, and not the reads that only queue, on ${node}`, async (t) => {

@@ -51,6 +51,7 @@ constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
      "Await setImmediate between the pieces, and queue them if each is a request's."},
     {"loop", "Do the work in slices of a few milliseconds, and await setImmediate between them."},
     {"pool", "Give this work a Worker of its own, so that files and DNS do not queue behind it."},
+    {"lookup", "Look the name up once and keep its address, or keep the connections to it open."},
     {"debugger", "A debugger had paused the program here."},
 };
 

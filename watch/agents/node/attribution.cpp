@@ -105,12 +105,16 @@ class NodeExplainer final : public Explainer {
     Work work{.stack = functions_in(job.stack, sources_), .ms = job.held_ms};
     std::erase_if(work.stack, is_plumbing);
     find_owner(work);
-    if (!work.owner) return blocker_at(work);
-    const auto frame = std::ranges::find_if(
-        job.stack, [&](const Frame& each) { return &sources_.function_of(each) == work.owner; });
-    work.place = sources_.locate(frame->url, {frame->line, frame->column});
-    name_call(work, {}, sources_);
-    return blocker_at(work);
+    if (work.owner) {
+      const auto frame = std::ranges::find_if(
+          job.stack, [&](const Frame& each) { return &sources_.function_of(each) == work.owner; });
+      work.place = sources_.locate(frame->url, {frame->line, frame->column});
+      name_call(work, {}, sources_);
+    }
+    const auto is_in_dns = [](const Function* each) { return each->file->library == "node:dns"; };
+    Blocker user = blocker_at(work);
+    user.kind = std::ranges::any_of(work.stack, is_in_dns) ? "lookup" : "pool";
+    return user;
   }
 
  private:

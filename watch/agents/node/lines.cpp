@@ -8,8 +8,6 @@
 namespace looplab::watch::node {
 namespace {
 
-constexpr double kBetweenCapturesMs = 25;
-
 // A line of the owner's, and how much speaks for it.
 struct Hit {
   Place place;

@@ -12,8 +12,8 @@
 namespace looplab::watch::python {
 namespace {
 
-// Captures are 25 ms apart. One that is much later had to wait for a call that held the GIL.
-constexpr double kLongestGapMs = 75;
+// A capture that is this late had to wait for a call that held the GIL.
+constexpr double kLongestGapMs = 3 * kBetweenCapturesMs;
 constexpr std::size_t kMostFiles = 2000;
 
 struct Step {
@@ -219,8 +219,10 @@ class PythonExplainer final : public Explainer {
 
   Blocker user_of(const PoolJob& job) override {
     if (files_.size() > kMostFiles) files_.clear();
-    return blocker_for({steps_of(job.stack), job.request, job.held_ms, true},
-                       {.is_one_call = true, .is_job = true});
+    Blocker user = blocker_for({steps_of(job.stack), job.request, job.held_ms, true},
+                               {.is_one_call = true, .is_job = true});
+    user.kind = "pool";
+    return user;
   }
 
  private:

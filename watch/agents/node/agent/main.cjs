@@ -12,7 +12,7 @@ const PACKAGE_MANAGER = /\/(npm|npx|pnpm|yarn|corepack)(-cli|-[\d.]+)?(\.c?js)?$
 /** @param {import('./shared.cjs').Settings} settings */
 function watch(settings) {
   const {startHeartbeat} = require('./heartbeat.cjs');
-  const {watchPool} = require('./pool.cjs');
+  const {POOLS, watchPool} = require('./pool.cjs');
   const {SAMPLE_MS, startProfiler} = require('./profiler.cjs');
   const {trackRequests} = require('./requests.cjs');
   const {describeScripts} = require('./scripts.cjs');
@@ -22,7 +22,7 @@ function watch(settings) {
     CAPTURE,
     RUNS_VM,
     STOPPED,
-    POOL_FULL,
+    FULL_POOL,
     NONE,
     ASKING,
     ASKED,
@@ -35,7 +35,7 @@ function watch(settings) {
   const session = new (require('node:inspector').Session)();
   session.connect(); // which throws in the parent process of --test or --watch
   const times = new Float64Array(new SharedArrayBuffer(24)).fill(now(), LAST_BEAT, CAPTURE_COST);
-  const flags = new Int32Array(new SharedArrayBuffer(16));
+  const flags = new Int32Array(new SharedArrayBuffer(16)).fill(-1, FULL_POOL);
   const forbidCaptures = () => {
     Atomics.store(flags, RUNS_VM, 1);
     Atomics.wait(flags, CAPTURE, ASKING, LONGEST_WAIT_MS);
@@ -85,8 +85,8 @@ function watch(settings) {
   const beat = startHeartbeat({settings, times, flags, contextId}, profiler, send, {
     // The program has set UV_THREADPOOL_SIZE by now, and the pool's first job fixes its size.
     listened: () => worker.postMessage(Number(process.env.UV_THREADPOOL_SIZE ?? 4) || 1),
-    sweep: () => (requests?.sweep(), followPool(Atomics.load(flags, POOL_FULL) === 1)),
-    stop: () => (requests?.stop(), followPool(false)),
+    sweep: () => (requests?.sweep(), followPool(POOLS[Atomics.load(flags, FULL_POOL)])),
+    stop: () => (requests?.stop(), followPool(undefined)),
   });
   process.on('exit', (status) => {
     if (!(/** @type {any} */ (process)._exiting)) return; // the program only emitted the event

@@ -5,11 +5,21 @@
 'use strict';
 
 const {createHook} = require('node:async_hooks');
+const {lookup} = require('node:dns');
 const {access} = require('node:fs');
 
 const {guarded, now} = require('./shared.cjs');
 
 const {nextTick} = process;
+
+/** @typedef {{name: string, share: number, queueTrivialJob: (done: () => void) => void}} Pool */
+/** @type {Pool[]} */
+const POOLS = [
+  {name: 'libuv', share: 1, queueTrivialJob: (done) => access('/', done)},
+  // A number needs no network.
+  {name: 'dns.lookup', share: 0.5, queueTrivialJob: (done) => lookup('0', done)},
+];
+const [LIBUV, LOOKUPS] = POOLS;
 
 const NODES_OWN = [
   'FSREQCALLBACK',
@@ -40,30 +50,34 @@ function watchPool(send, takeFrames) {
   /** @type {{held_ms: number, frames: unknown[]}[]} */
   let done = [];
   let isOwnJob = false;
-  let isOn = false;
+  /** @type {Pool | undefined} */
+  let fullPool;
+
+  /** @param {Pool} pool @param {() => void} onEnd */
+  function queueMarker(pool, onEnd) {
+    isOwnJob = true;
+    pool.queueTrivialJob(onEnd);
+    isOwnJob = false;
+  }
 
   /** @param {number} id @param {Job} job */
   function awaitStart(id, job) {
     job.startedAt = 0;
-    isOwnJob = true;
-    access('/', () => {
+    queueMarker(fullPool ?? LIBUV, () => {
       job.startedAt = now();
       if (job.stream && !job.stream.buffer) jobs.delete(id); // it waits for input
     });
-    isOwnJob = false;
   }
 
-  /** Lookups have a queue of their own, which moves in steps. So this trivial one goes after the
-   * real one, and some of that one's time may go uncounted. @param {Job} job */
-  function awaitLookupStart(job) {
-    isOwnJob = true;
-    require('node:dns').lookup('0', () => (job.startedAt = now())); // a number needs no network
-    isOwnJob = false;
-  }
+  /** While the whole pool is full, the queue of lookups moves in steps. So this marker goes after
+   * the real one, and some of that one's time may go uncounted. @param {Job} job */
+  const awaitLookupStart = (job) => queueMarker(LOOKUPS, () => (job.startedAt = now()));
 
   const hook = createHook({
     init: guarded((id, type, _, resource) => {
       if (type === 'PROMISE' || isOwnJob || !isPoolJob(type)) return;
+      const isLookup = type.endsWith('INFOREQWRAP');
+      if (fullPool === LOOKUPS && !isLookup) return;
       const count = (counts.get(type) ?? 0) + 1;
       counts.set(type, count);
       const weight = 2 ** Math.floor(Math.log2(Math.ceil(count / MOST_OF_A_TYPE)));
@@ -71,7 +85,7 @@ function watchPool(send, takeFrames) {
       if (jobs.size === MOST_TIMED) jobs.delete(Number(jobs.keys().next().value));
       const job = {frames: takeFrames(), weight, startedAt: 0, stream: type === 'ZLIB' && resource};
       jobs.set(id, job);
-      if (type.endsWith('INFOREQWRAP')) nextTick(awaitLookupStart, job);
+      if (isLookup && fullPool === LIBUV) nextTick(awaitLookupStart, job);
       else awaitStart(id, job);
     }),
     before: guarded((id) => {
@@ -85,16 +99,17 @@ function watchPool(send, takeFrames) {
     }),
   });
 
-  /** Call it a few times a second. @param {boolean} isFull */
-  return (isFull) => {
-    if (done.length > 0) send({pool: {name: 'libuv', at_ms: now(), jobs: done}});
+  /** Call it a few times a second. @param {Pool | undefined} pool The one that is full. */
+  return (pool) => {
+    if (done.length > 0) send({pool: {name: fullPool?.name, at_ms: now(), jobs: done}});
     done = [];
     counts.clear();
-    if (isFull === isOn) return;
-    isOn = isFull;
-    if (isOn) hook.enable();
-    else (hook.disable(), jobs.clear());
+    if (pool === fullPool) return;
+    fullPool = pool;
+    jobs.clear();
+    if (pool) hook.enable();
+    else hook.disable();
   };
 }
 
-module.exports = {watchPool};
+module.exports = {POOLS, watchPool};

@@ -4,7 +4,7 @@
 const OPTIONS = `${process.env.NODE_OPTIONS} ${process.execArgv}`;
 
 const [LAST_BEAT, BEAT_DUE, CAPTURE_COST] = [0, 1, 2]; // in `times`
-const [CAPTURE, RUNS_VM, STOPPED, POOL_FULL] = [0, 1, 2, 3]; // in `flags`
+const [CAPTURE, RUNS_VM, STOPPED, FULL_POOL] = [0, 1, 2, 3]; // in `flags`
 const [NONE, ASKING, ASKED] = [0, 1, 2]; // the states of CAPTURE
 
 /** @typedef {object} Settings
@@ -73,7 +73,7 @@ module.exports = {
   CAPTURE,
   RUNS_VM,
   STOPPED,
-  POOL_FULL,
+  FULL_POOL,
   NONE,
   ASKING,
   ASKED,

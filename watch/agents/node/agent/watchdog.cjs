@@ -3,6 +3,7 @@
 
 const {parentPort, workerData} = require('node:worker_threads');
 
+const {POOLS} = require('./pool.cjs');
 const {
   LAST_BEAT,
   BEAT_DUE,
@@ -10,7 +11,7 @@ const {
   CAPTURE,
   RUNS_VM,
   STOPPED,
-  POOL_FULL,
+  FULL_POOL,
   NONE,
   ASKING,
   ASKED,
@@ -47,7 +48,7 @@ function keepWatch({settings: {socket: path, key, thresholdMs}, times, flags, co
   }
   write(stringify({version: RECORDS_VERSION, key}));
   parentPort?.on('message', (message) => {
-    if (typeof message === 'number') probePool(message, flags, write);
+    if (typeof message === 'number') probePools(message, flags, write);
     else if (message === null) socket.end(stop);
     else write(message);
   });
@@ -82,25 +83,37 @@ function keepWatch({settings: {socket: path, key, thresholdMs}, times, flags, co
 }
 
 /** The process has one pool, so the wait of a trivial job here is that of the program's jobs.
- * @param {number} threads @param {Int32Array} flags @param {(line: string) => void} write */
-function probePool(threads, flags, write) {
-  const {access} = require('node:fs');
-  /** @param {number} fullMs */
-  const tell = (fullMs) =>
-    write(stringify({pool: {name: 'libuv', threads, at_ms: now(), full_ms: fullMs, jobs: []}}));
-  let [isWaiting, wasLate, lastAt] = [false, false, now()];
-  tell(0);
+ * Lookups may take only half of its threads, and so can queue while it has room.
+ * @param {number} size @param {Int32Array} flags @param {(line: string) => void} write */
+function probePools(size, flags, write) {
+  const probes = POOLS.map(({queueTrivialJob}) => queueProbe(queueTrivialJob));
+  /** @param {number} index @param {number} fullMs */
+  function tell(index, fullMs) {
+    const {name, share} = POOLS[index];
+    const threads = Math.ceil(share * size);
+    write(stringify({pool: {name, threads, at_ms: now(), full_ms: fullMs, jobs: []}}));
+  }
+  let lastAt = now();
+  tell(0, 0);
   setInterval(() => {
-    const at = now();
-    const isFull = isWaiting || wasLate;
+    const full = probes.map((hasQueue) => hasQueue()).indexOf(true);
     // One slow probe may only have waited for a core, so it takes two.
-    if (isFull && Atomics.load(flags, POOL_FULL)) tell(at - lastAt);
-    Atomics.store(flags, POOL_FULL, Number(isFull));
-    lastAt = at;
-    if (isWaiting) return;
-    isWaiting = true;
-    access('/', () => ([isWaiting, wasLate] = [false, now() - at > FULL_POOL_WAIT_MS]));
+    if (Atomics.exchange(flags, FULL_POOL, full) === full && full >= 0) tell(full, now() - lastAt);
+    lastAt = now();
   }, POOL_PROBE_MS);
+}
+
+/** Gives a function that says whether the last job had to wait, and queues the next.
+ * @param {(done: () => void) => void} queueTrivialJob */
+function queueProbe(queueTrivialJob) {
+  let [isWaiting, wasLate] = [false, false];
+  return () => {
+    if (isWaiting) return true;
+    const at = now();
+    isWaiting = true;
+    queueTrivialJob(() => ([isWaiting, wasLate] = [false, now() - at > FULL_POOL_WAIT_MS]));
+    return wasLate;
+  };
 }
 
 keepWatch(workerData);
