@@ -37,7 +37,7 @@ function trackRequests(send, isOnStack) {
   /** @type {AsyncLocalStorage<Slot> | undefined} */
   const context = HAS_CHEAP_CONTEXT ? new AsyncLocalStorage() : undefined;
   /** @type {Map<Response, Slot>} */
-  const inFlight = new Map();
+  let inFlight = new Map();
   const served = servedNoter(send);
   let isOn = true;
 
@@ -154,6 +154,8 @@ function trackRequests(send, isOnStack) {
       for (const [each, slot] of inFlight) {
         if (slot.socket?.destroyed && (each.writableEnded || --slot.sweepsLeft < 0)) forget(each);
       }
+      // Once a Map is in V8's old space, its outgrown tables keep each finished request alive.
+      inFlight = new Map(inFlight);
       served.allowMore();
     }),
     stop: () => ((isOn = false), [...inFlight.keys()].forEach(forget)),
