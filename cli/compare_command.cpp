@@ -12,7 +12,7 @@ namespace {
 
 using namespace loadtests;
 
-struct Options {
+struct CompareOptions {
   std::string before;
   std::string after;
   std::string html;
@@ -30,7 +30,7 @@ Comparable load(const std::string& path) {
   }
 }
 
-ExitStatus compare_files(const Options& options) {
+ExitStatus compare_files(const CompareOptions& options) {
   Comparable before = load(options.before);
   const Comparison comparison = compare(std::move(before), load(options.after));
   for (const std::string& input : {options.before, options.after})
@@ -46,7 +46,7 @@ ExitStatus compare_files(const Options& options) {
 }  // namespace
 
 Action define_compare(Flags& flags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<CompareOptions>();
   flags.text("BEFORE", options->before, "A result file, or saved output of plain wrk");
   flags.text("AFTER", options->after, "Another of the same kind");
   flags.require("BEFORE");

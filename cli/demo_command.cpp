@@ -24,7 +24,7 @@ namespace {
 
 using namespace loadtests;
 
-struct Options {
+struct DemoOptions {
   bool is_download() const { return job == "download"; }
 
   std::string job = "pbkdf2";
@@ -44,7 +44,7 @@ std::string query_for(const std::string& job) {
   return "";
 }
 
-std::vector<std::string_view> runs_for(const Options& options) {
+std::vector<std::string_view> runs_for(const DemoOptions& options) {
   const auto [whole, unpaced, paced] = kDownloadNames;
   if (options.is_download()) return {kIdleRun, whole, unpaced, paced};
   std::vector<std::string_view> runs{kIdleRun};
@@ -54,7 +54,7 @@ std::vector<std::string_view> runs_for(const Options& options) {
 }
 
 // Each download takes a little longer than the run, so every reader makes just one.
-double read_rate_for(const Options& options) {
+double read_rate_for(const DemoOptions& options) {
   return options.is_download() ? kDownloadSize / to_seconds(options.duration + 200ms) : 0;
 }
 
@@ -94,7 +94,7 @@ class DemoServer {
 };
 
 // On a new server each time, so that no work is left over from the last.
-Run measure_one(const Options& options, std::string_view name, const std::string& body) {
+Run measure_one(const DemoOptions& options, std::string_view name, const std::string& body) {
   const DemoServer server;
   const Target health = server.at("/health");
   const Probing probing{.health = {health, health},
@@ -124,7 +124,7 @@ Run measure_one(const Options& options, std::string_view name, const std::string
   return run;
 }
 
-Result measure_all(const Options& options) {
+Result measure_all(const DemoOptions& options) {
   Result result = begin_result({{"job", options.job + query_for(options.job)},
                                 {"connections", std::to_string(options.connections)},
                                 {"duration", fmt::format("{}s", options.duration.count())}});
@@ -151,14 +151,14 @@ Result measure_all(const Options& options) {
   return result;
 }
 
-Verdict verdict_on(const Result& result, const Options& options) {
+Verdict verdict_on(const Result& result, const DemoOptions& options) {
   const auto [whole, unpaced, paced] = kDownloadNames;
   if (options.is_download()) return word_downloads(result, {whole, unpaced, paced});
   return word_demo(result, {name_of(run_sync), name_of(run_microtask), name_of(run_sliced),
                             name_of(run_pool), name_of(run_worker), kStream});
 }
 
-Options checked(Options options) {
+DemoOptions checked(DemoOptions options) {
   constexpr std::string_view kJobs[] = {"pbkdf2", "json", "file", "spin", "download"};
   if (std::ranges::count(kJobs, options.job) == 0) {
     throw std::runtime_error{
@@ -176,7 +176,7 @@ Options checked(Options options) {
   return options;
 }
 
-ExitStatus demo(const Options& options) {
+ExitStatus demo(const DemoOptions& options) {
   const std::filesystem::path result_path = std::filesystem::path{options.out} / "result.json";
   const std::filesystem::path report_path = std::filesystem::path{options.out} / "report.html";
   check_can_write(result_path);
@@ -200,7 +200,7 @@ ExitStatus demo(const Options& options) {
 }  // namespace
 
 Action define_demo(Flags& flags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<DemoOptions>();
   flags.text("--job", options->job, "pbkdf2, json, file, spin or download");
   flags.number("-c,--connections", options->connections, {1, 10'000},
                "Requests in flight, or slow readers");

@@ -41,7 +41,7 @@ std::int64_t parse(const std::string& flag, std::string_view text, std::span<con
       flag, fmt::format("'{}' is not an amount with a unit, such as {}", text, example));
 }
 
-std::string describe(double amount, std::span<const Unit> units) {
+std::string in_largest_unit(double amount, std::span<const Unit> units) {
   for (const Unit& unit : units) {
     if (amount >= unit.scale) return fmt::format("{:g}{}", amount / unit.scale, unit.suffix);
   }
@@ -75,7 +75,7 @@ void Flags::duration(const std::string& name, std::chrono::nanoseconds& value,
   };
   app_.add_option_function<std::string>(name, store, help)
       ->type_name("TIME")
-      ->default_str(describe(static_cast<double>(value.count()), kTimeUnits));
+      ->default_str(in_largest_unit(static_cast<double>(value.count()), kTimeUnits));
 }
 
 void Flags::rate(const std::string& name, double& value, double most, const std::string& help) {
@@ -114,7 +114,7 @@ void Flags::size(const std::string& name, std::size_t& value, const std::string&
   };
   app_.add_option_function<std::string>(name, store, help)
       ->type_name("SIZE")
-      ->default_str(describe(static_cast<double>(value), kSizeUnits));
+      ->default_str(in_largest_unit(static_cast<double>(value), kSizeUnits));
 }
 
 void Flags::add_number(const std::string& name, std::int64_t initial, Range range,

@@ -11,12 +11,12 @@
 namespace looplab::cli {
 namespace {
 
-struct Options {
+struct ImportOptions {
   std::string file;
   std::string origin;
 };
 
-ExitStatus import_file(const Options& options) {
+ExitStatus import_file(const ImportOptions& options) {
   loadtests::Target::parse(options.origin);  // so that its mistake is not laid to the file
   const std::string text = read_text_file(options.file);
   try {
@@ -30,7 +30,7 @@ ExitStatus import_file(const Options& options) {
 }  // namespace
 
 Action define_import(Flags& flags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ImportOptions>();
   flags.text("FILE", options->file, "A HAR recording, or an OpenAPI 3 document as JSON");
   flags.text("--origin", options->origin, "Where every command points, such as localhost:3000");
   flags.require("FILE");

@@ -24,7 +24,7 @@ namespace {
 
 using namespace lessons;
 
-struct Options {
+struct LessonOptions {
   std::string name;
   std::string guess;
   std::string html;
@@ -56,7 +56,7 @@ Lesson read_lesson(const std::string& file) {
   }
 }
 
-Lesson choose(const Options& options) {
+Lesson choose(const LessonOptions& options) {
   if (options.name == "random") {
     return make_puzzle(options.seed < 0 ? std::nullopt : std::optional{options.seed},
                        options.lines);
@@ -73,7 +73,7 @@ Lesson choose(const Options& options) {
   return lesson;
 }
 
-std::string guess_for(const Options& options) {
+std::string guess_for(const LessonOptions& options) {
   const bool someone_is_there = isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
   const bool wants_to_play = options.name == "random" && !options.as_json && options.html.empty();
   std::string guess = options.guess;
@@ -84,7 +84,7 @@ std::string guess_for(const Options& options) {
   return guess;
 }
 
-Playback play_aloud(const Lesson& lesson, const Options& options) try {
+Playback play_aloud(const Lesson& lesson, const LessonOptions& options) try {
   if (!options.as_json) write_output(question_text(lesson));
   if (lesson.runs_on_node()) defer_interrupts();  // so that the tracer's files are removed
   const auto runs = options.runs > 0 ? std::optional{options.runs} : std::nullopt;
@@ -100,7 +100,7 @@ Playback play_aloud(const Lesson& lesson, const Options& options) try {
   throw;
 }
 
-ExitStatus teach(const Options& options) {
+ExitStatus teach(const LessonOptions& options) {
   const Lesson lesson = choose(options);
   if (options.javascript_only) {
     if (!options.guess.empty() || !options.html.empty()) {
@@ -112,7 +112,7 @@ ExitStatus teach(const Options& options) {
 
   check_outputs({options.html}, {options.name});
   Playback playback = play_aloud(lesson, options);
-  const std::optional<Verdict>& verdict = playback.verdict;
+  const std::optional<lessons::Verdict>& verdict = playback.verdict;
   if (verdict) {
     (options.as_json ? write_error : write_output)('\n' + wrapped(printable(verdict->message)));
   }
@@ -125,7 +125,7 @@ ExitStatus teach(const Options& options) {
 }  // namespace
 
 Action define_lesson(Flags& flags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<LessonOptions>();
   flags.text("lesson", options->name,
              "A lesson's name, 'random', a JavaScript file, or a JSON program");
   flags.toggle("--js", options->javascript_only, "Print only the JavaScript, for Node to run");

@@ -21,7 +21,7 @@ constexpr Duration kUpdatePeriod = 500ms;
 constexpr Duration kLongestUnsaved = 60s;  // with no news, so that the files show how long it was
 constexpr Duration kTimeToPrintOnceStopped = 2s;
 
-struct Options {
+struct WatchOptions {
   bool is_gate() const { return max_stall > 0s; }
 
   Duration threshold = 50ms;
@@ -35,7 +35,7 @@ struct Options {
 };
 
 // Gives whether all were saved. Until the end there is no profile, and a pipe cannot be rewritten.
-bool save_files(const Options& options, const WatchRecord& record, const Result& result,
+bool save_files(const WatchOptions& options, const WatchRecord& record, const Result& result,
                 LiveOutputs& live) {
   const bool is_last = result.stopped_early.empty();
   bool saved_all = true;
@@ -52,7 +52,7 @@ bool save_files(const Options& options, const WatchRecord& record, const Result&
 }
 
 // On a thread of its own, so that a slow disk holds up no signal.
-void keep_up_to_date(const Options& options, watch::Watcher& watcher, WatchRecord& record,
+void keep_up_to_date(const WatchOptions& options, watch::Watcher& watcher, WatchRecord& record,
                      LiveOutputs& live, const std::stop_token& stop) try {
   std::mutex mutex;
   std::unique_lock lock{mutex};
@@ -72,7 +72,7 @@ void keep_up_to_date(const Options& options, watch::Watcher& watcher, WatchRecor
 }
 
 // A pager may take its time, but a service has to end so that it can be restarted.
-void print_report(const Options& options, const Result& result, LiveOutputs& live,
+void print_report(const WatchOptions& options, const Result& result, LiveOutputs& live,
                   ForegroundProcess& program) {
   Report report = watch_report(result);
   for (BlockerList& list : report.blockers) list.quotes_source = live.may_quote_source();
@@ -88,7 +88,7 @@ struct Ending {
   ProgramEnding of_program;
 };
 
-Ending watch_and_report(const Options& options) {
+Ending watch_and_report(const WatchOptions& options) {
   std::optional<double> max_stall_ms;
   if (options.is_gate()) max_stall_ms = to_ms(options.max_stall);
   const watch::WatchSettings settings{
@@ -120,7 +120,7 @@ Ending watch_and_report(const Options& options) {
   return {status == ExitStatus::ok && !saved_all ? ExitStatus::unusable : status, ending};
 }
 
-ExitStatus run_watched(const Options& options) {
+ExitStatus run_watched(const WatchOptions& options) {
   if (options.command.empty())
     throw std::runtime_error{"name the program after --, as in: looplab watch -- npm start"};
   if (options.threshold < 10ms || (options.is_gate() && options.max_stall < 10ms))
@@ -143,7 +143,7 @@ ExitStatus run_watched(const Options& options) {
 }  // namespace
 
 Action define_watch(Flags& flags) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<WatchOptions>();
   flags.duration("--threshold", options->threshold, "A turn of the loop this long is a stall");
   flags.duration("--max-stall", options->max_stall, "Exit with 1 if a stall is longer than this");
   flags.text("--log", options->log, "Append a line of JSON for each stall; - is standard error");

@@ -24,6 +24,7 @@ else()
   find_path(LLHTTP_INCLUDE llhttp.h PATHS /usr/share/include/llhttp REQUIRED)
   add_library(llhttp STATIC
               ${LLHTTP_SOURCES}/api.c ${LLHTTP_SOURCES}/http.c ${LLHTTP_SOURCES}/llhttp.c)
+  set_target_properties(llhttp PROPERTIES UNITY_BUILD OFF)
   target_include_directories(llhttp SYSTEM PUBLIC ${LLHTTP_INCLUDE})
   # Without this, llhttp 8 takes a bare CR for a line end and allows a space before a colon.
   target_compile_definitions(llhttp PUBLIC LLHTTP_STRICT_MODE=1)

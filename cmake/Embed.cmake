@@ -49,7 +49,8 @@ namespace looplab::embedded {
 }
 }
 ]])
-  set_source_files_properties(${base}.cpp PROPERTIES OBJECT_DEPENDS "${files}")
+  set_source_files_properties(${base}.cpp PROPERTIES OBJECT_DEPENDS "${files}"
+                              SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(${target} PRIVATE ${base}.cpp)
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()

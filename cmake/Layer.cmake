@@ -6,18 +6,9 @@ target_compile_options(looplab_settings INTERFACE
                        -Wno-missing-field-initializers)
 target_link_libraries(looplab_settings INTERFACE fmt::fmt Threads::Threads)
 
-# Unoptimised builds spend most of their time parsing these. The release build goes without, since
-# clang-tidy reads its commands, and so that a missing include shows.
-function(looplab_use_precompiled_headers target)
-  if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
-    return()
-  elseif(target STREQUAL looplab_common)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem>
-                              <functional> <map> <memory> <thread> <vector> <fmt/format.h>)
-  else()
-    target_precompile_headers(${target} REUSE_FROM looplab_common)
-  endif()
-endfunction()
+if(CMAKE_UNITY_BUILD)  # g++ 12 warns of any coroutine that is defined in an included file
+  target_compile_options(looplab_settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 
 # looplab_layer(NAME SOURCES file... [USES layer...] [LIBRARIES target...])
 #
@@ -28,7 +19,6 @@ function(looplab_layer name)
   list(TRANSFORM layer_USES PREPEND looplab_)
   add_library(looplab_${name} STATIC ${layer_SOURCES})
   target_link_libraries(looplab_${name} PUBLIC looplab_settings ${layer_USES} ${layer_LIBRARIES})
-  looplab_use_precompiled_headers(looplab_${name})
   set_property(GLOBAL APPEND PROPERTY LOOPLAB_LAYERS looplab_${name})
 
   file(RELATIVE_PATH visible ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})

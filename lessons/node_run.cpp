@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Duration kTimeLimit = 10s;
+constexpr Duration kNodeTimeLimit = 10s;
 constexpr int kUnsettledAwait = 13;  // one of Node's exit statuses
 
 // What the tracer wrote down.
@@ -113,7 +113,7 @@ Ending run_node(const fs::path& file, Nudge nudge, bool is_traced) {
 
   const ChildProcess child{
       command, {.environment = {{"LOOPLAB_NUDGE", nudge == Nudge::slow ? "slow" : ""}}}};
-  const Instant deadline = Clock::now() + kTimeLimit;
+  const Instant deadline = Clock::now() + kNodeTimeLimit;
   while (!child.exit_status() && Clock::now() < deadline) {
     if (was_interrupted()) throw Interrupted{};
     std::this_thread::sleep_for(2ms);

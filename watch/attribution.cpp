@@ -5,7 +5,7 @@
 namespace looplab::watch {
 namespace {
 
-constexpr double kSmallestShare = 0.03;
+constexpr double kSmallestShareOfStall = 0.03;
 
 std::string main_request(const LoopStall& stall) {
   std::map<std::string, double> shares;
@@ -28,7 +28,7 @@ LoopStall explain(const Evidence& evidence, Explainer& explainer, const WatchSet
                              evidence.length_ms - waiting_ms < settings.threshold_ms;
   std::erase_if(stall.blockers, [&](const Blocker& blocker) {
     return stall.is_for_want_of_cpu ||
-           blocker.blocked_ms < std::min(kSmallestShare * evidence.length_ms, 50.0);
+           blocker.blocked_ms < std::min(kSmallestShareOfStall * evidence.length_ms, 50.0);
   });
   std::ranges::stable_sort(stall.blockers, std::greater{}, &Blocker::blocked_ms);
   stall.request = main_request(stall);

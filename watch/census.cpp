@@ -11,7 +11,7 @@ namespace looplab::watch {
 
 namespace {
 
-constexpr std::size_t kMostKept = 1000;
+constexpr std::size_t kMostUnwatched = 1000;
 
 // A supervisor, such as gunicorn's, has no epoll. A forked child may only have its parent's.
 bool runs_own_loop(pid_t process, const std::map<int, std::string>& descriptors) {
@@ -32,7 +32,8 @@ void Census::take(const threads::Pids& watched) {
   const threads::Pids processes = threads::with_descendants({getpid()});
   std::erase_if(unwatched_, [&](const auto& each) {
     const auto& [process, known] = each;
-    const bool is_evidence = (known.listens || known.lacks_agent) && unwatched_.size() < kMostKept;
+    const bool is_evidence =
+        (known.listens || known.lacks_agent) && unwatched_.size() < kMostUnwatched;
     return !is_evidence && !processes.contains(process);
   });
   for (const pid_t process : processes) {

@@ -6,7 +6,7 @@ namespace looplab::watch {
 namespace {
 
 constexpr std::size_t kMostUsers = 200;
-constexpr double kSmallestShare = 0.02;
+constexpr double kSmallestShareOfPool = 0.02;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ PoolUse PoolTally::use() const {
   std::map<std::string, double> held_ms;
   for (const auto& [key, user] : users_) held_ms[user.pool] += user.blocked_ms;
   for (const auto& [key, user] : users_) {
-    if (user.blocked_ms > kSmallestShare * held_ms[user.pool]) use.users.push_back(user);
+    if (user.blocked_ms > kSmallestShareOfPool * held_ms[user.pool]) use.users.push_back(user);
   }
   std::ranges::stable_sort(use.users, std::greater{}, &Blocker::blocked_ms);
   return use;

@@ -17,7 +17,7 @@ constexpr double kSilenceOfAStallMs = 250;
 constexpr double kHistoryMs = 5000;  // for a stall whose first record is slow to come
 constexpr int kIdleLooksBetweenChecks = 10;
 constexpr std::uint64_t kLooksUntilSaturated = 40;
-constexpr std::size_t kMostKept = 2000;
+constexpr std::size_t kMostOfEachRecord = 2000;
 
 double now_ms() { return to_ms(Clock::now()); }
 
@@ -26,7 +26,7 @@ double end_of(const StallRecord& stall) { return stall.at_ms + stall.length_ms; 
 // A stall without end keeps every other item, and so stays evenly covered.
 void trim(auto& items, double before_ms, const auto& time_of) {
   while (!items.empty() && std::invoke(time_of, items.front()) < before_ms) items.pop_front();
-  if (items.size() <= kMostKept) return;
+  if (items.size() <= kMostOfEachRecord) return;
   for (std::size_t i = 1; 2 * i < items.size(); ++i) items[i] = std::move(items[2 * i]);
   items.resize((items.size() + 1) / 2);
 }

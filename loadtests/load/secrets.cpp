@@ -13,7 +13,7 @@
 namespace looplab::loadtests {
 namespace {
 
-using Values = std::unordered_set<std::string>;
+using SecretValues = std::unordered_set<std::string>;
 
 // Anything shorter turns up within other words by chance, and is hidden only where it stands alone.
 constexpr std::size_t kShortestDistinctive = 6;
@@ -46,7 +46,7 @@ std::string from_base64(std::string_view encoded) {
 }
 
 // Of "a=1&b=2" or a cookie's "a=1; b=2", as sent and as decoded. Any other text is one value.
-void add_pairs(std::string_view text, char separator, Values& values) {
+void add_pairs(std::string_view text, char separator, SecretValues& values) {
   for (const std::string_view pair : split(text, separator)) {
     const std::string_view name = trimmed(pair.substr(0, pair.find('=')));
     const bool has_name = name.size() < trimmed(pair).size() && !pair.ends_with('=') &&
@@ -59,7 +59,7 @@ void add_pairs(std::string_view text, char separator, Values& values) {
 }
 
 // As it was spelt, as it reads, and as Node and Python print a string.
-void add_string(std::string_view quoted, Values& values) {
+void add_string(std::string_view quoted, SecretValues& values) {
   values.emplace(quoted.substr(1, quoted.size() - 2));
   try {
     const std::string text{parse_json(quoted).as_string()};
@@ -70,7 +70,7 @@ void add_string(std::string_view quoted, Values& values) {
 }
 
 // By its tokens and not as a tree, since a body with a mistake is the likeliest to be printed.
-void add_json(std::string_view text, Values& values) {
+void add_json(std::string_view text, SecretValues& values) {
   constexpr std::string_view kPunctuation = "{}[],: \t\r\n";
   while (text.find_first_not_of(kPunctuation) != std::string_view::npos) {
     text.remove_prefix(text.find_first_not_of(kPunctuation));
@@ -91,7 +91,7 @@ bool is_opaque(std::string_view body) {
   return body.size() > Request::kLargeBody || body.starts_with("--");
 }
 
-void add_short_parts(std::string_view form, Values& values) {
+void add_short_parts(std::string_view form, SecretValues& values) {
   constexpr std::string_view kHeadEnd = "\r\n\r\n";
   for (auto at = form.find("form-data;"); at != std::string_view::npos;
        at = form.find("form-data;", at + 1)) {
@@ -102,8 +102,8 @@ void add_short_parts(std::string_view form, Values& values) {
   }
 }
 
-Values values_in(std::span<const Request> requests) {
-  Values values;
+SecretValues values_in(std::span<const Request> requests) {
+  SecretValues values;
   for (const auto& [target, method, bytes] : requests) {
     const std::string_view body = bytes.view();
     if (target.path() != target.path_and_query)

@@ -38,7 +38,7 @@ constexpr std::string_view kObstacles[] = {
 
 constexpr double kShareWorthTelling = 0.25;
 
-std::string_view describe(const TimeSpent& time, Cause cause) {
+std::string_view words_for(const TimeSpent& time, Cause cause) {
   return kActivities[static_cast<std::size_t>(time.main_activity(cause))];
 }
 
@@ -57,14 +57,14 @@ std::string describe_cause(const LoopSamples& loop) {
        {Cause::computing, Cause::blocking_call, Cause::waiting_for_cpu, Cause::loop_free}) {
     const double share = loop.time.ms_on(cause) / loop.time.total_ms();
     if (cause != main && share >= kShareWorthTelling)
-      others += fmt::format(", and for {:.0f}% {}", 100 * share, describe(loop.time, cause));
+      others += fmt::format(", and for {:.0f}% {}", 100 * share, words_for(loop.time, cause));
   }
   const std::string main_share = others.empty() ? ""
                                                 : fmt::format("for {:.0f}% of the time ",
                                                               100 * main_ms / loop.time.total_ms());
   return fmt::format(
       "While health waited, the loop of {} was {}{}{}.{}",
-      loop.program.empty() ? "the server" : loop.program, main_share, describe(loop.time, *main),
+      loop.program.empty() ? "the server" : loop.program, main_share, words_for(loop.time, *main),
       others,
       main != Cause::loop_free
           ? ""

@@ -43,7 +43,7 @@ std::string describe_confounder(const Confounder& confounder, const Comparison& 
     case load_differs:
       return "the load differs: " +
              describe_fact(name, comparison.before.settings, comparison.after.settings);
-    case load_unseen:
+    case outside_load:
       return "looplab did not see either side's load";
     case replies_shrank:
       return fmt::format(

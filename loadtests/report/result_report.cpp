@@ -91,10 +91,10 @@ Section wrk_section(const Result& result) {
 }
 
 Section worst_stalls_section(const Result& result) {
-  constexpr std::size_t kMostShown = 10;
+  constexpr std::size_t kMostStallsShown = 10;
   std::vector<watch::StallEntry> stalls = result.timeline;
   std::ranges::stable_sort(stalls, std::greater{}, &watch::StallEntry::duration_ms);
-  stalls.resize(std::min(stalls.size(), kMostShown));
+  stalls.resize(std::min(stalls.size(), kMostStallsShown));
   Table table{{{"began (UTC)", true},
                {"length"},
                {"request", true},

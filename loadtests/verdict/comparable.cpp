@@ -55,7 +55,7 @@ std::optional<Restart> restart_of(const Result& result, const Run& run) {
 
 // Where no experiment was made, as in older files or within a generous budget, only the number of
 // stalls behind the p99 can tell.
-bool harm_may_be_chance(const Run& run) {
+bool may_be_harmed_by_chance(const Run& run) {
   if (run.is_blamed) return false;
   if (!run.retests.empty()) return true;
   std::size_t stalls = 0;
@@ -115,9 +115,9 @@ ComparableRun comparable_run(const Result& result, const Run& run) {
       .idle_name = idle ? idle->name : "",
       .restart = restart_of(result, run),
       .invalid = doubt_about_probes(run, budget_of(result)),
-      .did_harm = harmed_figures(result, run) && !harm_may_be_chance(run),
+      .did_harm = harmed_figures(result, run) && !may_be_harmed_by_chance(run),
       .blocks_loop = run.is_blamed && run.cause && run.cause <= threads::Cause::blocking_call,
-      .harm_may_be_chance = harm_may_be_chance(run),
+      .harm_may_be_chance = may_be_harmed_by_chance(run),
       .stalls_on_first_use =
           first != result.first_requests.end() && stalled_on_first_use(result, *first),
       .cpu_slowdown = cpu_slowdown_of(run),

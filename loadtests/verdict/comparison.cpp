@@ -88,7 +88,7 @@ std::optional<Confounder> confounder_of(const Change& change, const ComparableRu
   const bool is_better = change.direction == Direction::better;
   const ComparableRun& good = is_better ? after : before;
   const ComparableRun& bad = is_better ? before : after;
-  if (is_better && after.name == kOutsideLoadRun) return Confounder{load_unseen};
+  if (is_better && after.name == kOutsideLoadRun) return Confounder{outside_load};
   if (is_better && after.reply_bytes && before.reply_bytes > 200 + 5 * *after.reply_bytes) {
     return Confounder{replies_shrank, "", static_cast<double>(*before.reply_bytes),
                       static_cast<double>(*after.reply_bytes)};

@@ -10,7 +10,7 @@ struct Confounder {
     busy_machine,
     idle_moved,
     load_differs,
-    load_unseen,
+    outside_load,
     replies_shrank,
     fewer_probes,
     slow_replies_left_out,
