@@ -80,7 +80,8 @@ void LiveOutputs::announce(const watch::PoolUse& full) {
   for (const watch::Pool& pool : full.pools) {
     BlockerList list = pool_lists({{pool}, full.users}, "looplab: so far").front();
     list.quotes_source = may_quote_source();
-    if (!list.blocking.blockers->empty() && told_.insert(pool.name).second) say(list.to_text());
+    const bool is_explained = 10 * list.blocking.blocked_ms > pool.full_ms;  // quick jobs end first
+    if (is_explained && told_.insert(pool.name).second) say(list.to_text());
   }
 }
 

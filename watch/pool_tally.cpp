@@ -31,10 +31,13 @@ void PoolTally::add(const PoolSample& sample) {
 
 PoolUse PoolTally::use() const {
   PoolUse use;
-  for (const auto& [name, pool] : pools_) use.pools.push_back(pool);
+  for (const auto& [name, pool] : pools_) {
+    if (pool.threads > 0) use.pools.push_back(pool);  // or only its jobs have been told of so far
+  }
   std::map<std::string, double> held_ms;
   for (const auto& [key, user] : users_) held_ms[user.pool] += user.blocked_ms;
   for (const auto& [key, user] : users_) {
+    if (pools_.at(user.pool).threads == 0) continue;
     if (user.blocked_ms > kSmallestShareOfPool * held_ms[user.pool]) use.users.push_back(user);
   }
   std::ranges::stable_sort(use.users, std::greater{}, &Blocker::blocked_ms);

@@ -97,7 +97,8 @@ Message Route::next_message() {
   const std::size_t generation = has_token_ ? token->generation() : 0;
   if (unchanging_ && generation == generation_) return *unchanging_;
   const Values values{std::to_string(++sent_), has_token_ ? token->value() : ""};
-  const Values in_url{values.number, url_encoded(values.token)};
+  const Values in_url{values.number,
+                      boost::urls::encode(values.token, boost::urls::unreserved_chars)};
   Request request = request_;
   request.target.path_and_query = in_url.fill(request.target.path_and_query);
   request.target.headers = {};

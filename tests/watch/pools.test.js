@@ -81,13 +81,11 @@ test(
     const cwd = project(t, {
       hosts: `${'127.0.0.2 other.test\n'.repeat(1e6)}127.0.0.1 last.test\n`,
       'a.js': `const {lookup} = require('dns');
-      const slow = () => lookup('last.test', 4, (_, address) => process.env.FIXED ? kept(address) : slow());
+      const slow = (name) => lookup(name, 4, (_, address) => setTimeout(slow, 10, process.env.FIXED ? address : name));
       const quick = () => lookup('127.1', 4, () => setTimeout(quick, 10));
-      const kept = (address) => lookup(address, () => setTimeout(kept, 10, address));
-      require('net').createServer().listen(0, () => {
-        for (let i = 0; i < (process.env.FIXED ? 1 : 8); i++) slow(), quick();
-        if (process.env.FIXED) setTimeout(process.exit, 2500);
-      });`,
+      const serve = () => require('net').createServer().listen(0, () => process.env.FIXED && setTimeout(process.exit, 2500));
+      for (let i = 0; i < 8; i++) slow('last.test'), quick();
+      lookup('127.1', serve);`,
     });
     const script = 'mount --bind hosts /etc/hosts && exec "$0" a.js';
     const command = ['--', 'unshare', ...OFFLINE, 'sh', '-c', script, process.execPath];

@@ -111,9 +111,9 @@ class NodeExplainer final : public Explainer {
       work.place = sources_.locate(frame->url, {frame->line, frame->column});
       name_call(work, {}, sources_);
     }
-    const auto is_in_dns = [](const Function* each) { return each->file->library == "node:dns"; };
+    const bool is_lookup = !work.stack.empty() && work.stack.front()->file->library == "node:dns";
     Blocker user = blocker_at(work);
-    user.kind = std::ranges::any_of(work.stack, is_in_dns) ? "lookup" : "pool";
+    user.kind = is_lookup ? "lookup" : "pool";
     return user;
   }
 

@@ -77,6 +77,8 @@ std::string path_of(std::string_view url) {
 
 std::shared_ptr<const SourceFile> source_file(std::string path,
                                               std::optional<std::string> content) {
+  if (path == "[eval]" || path == "[stdin]")  // node -e, or node < FILE
+    return std::make_shared<SourceFile>(SourceFile{path, Origin::user});
   SourceFile file{std::move(path)};
   if (file.path.starts_with("node:")) {
     std::string_view name = std::string_view{file.path}.substr(sizeof "node");
@@ -86,8 +88,6 @@ std::shared_ptr<const SourceFile> source_file(std::string path,
     file.library = "node:" + std::string{first_name_in(name)};
   } else if (!(file.library = package_of(file.path)).empty()) {
     file.origin = Origin::package;
-  } else if (file.path == "[eval]" || file.path == "[stdin]") {  // node -e, or node < FILE
-    file.origin = Origin::user;
   } else if (file.path.starts_with('/') || content) {
     file.origin = Origin::user;
     file.text = SourceText{content ? std::move(*content) : text_in(file.path)};

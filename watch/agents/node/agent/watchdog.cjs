@@ -26,6 +26,7 @@ const SESSION_MS = 0.3; // what asking for a capture costs
 const LONGEST_CAPTURE_MS = 3; // one that took longer was waiting for a core
 const POOL_PROBE_MS = 500;
 const FULL_POOL_WAIT_MS = 50;
+const FREE_POOL_WAIT_MS = 5;
 const MOST_UNSENT_BYTES = 4 << 20;
 
 /** @param {import('./shared.cjs').Shared} shared */
@@ -96,23 +97,25 @@ function probePools(size, flags, write) {
   let lastAt = now();
   tell(0, 0);
   setInterval(() => {
-    const full = probes.map((hasQueue) => hasQueue()).indexOf(true);
+    const [jobMs, lookupMs] = probes.map((lastWaitMs) => lastWaitMs());
+    // Any queue in the whole pool holds lookups up too, and that is not their doing.
+    const areLookupsFull = lookupMs > FULL_POOL_WAIT_MS && jobMs < FREE_POOL_WAIT_MS;
+    const full = [jobMs > FULL_POOL_WAIT_MS, areLookupsFull].indexOf(true);
     // One slow probe may only have waited for a core, so it takes two.
     if (Atomics.exchange(flags, FULL_POOL, full) === full && full >= 0) tell(full, now() - lastAt);
     lastAt = now();
   }, POOL_PROBE_MS);
 }
 
-/** Gives a function that says whether the last job had to wait, and queues the next.
+/** Gives a function that says how long the last job had to wait, and queues the next.
  * @param {(done: () => void) => void} queueTrivialJob */
 function queueProbe(queueTrivialJob) {
-  let [isWaiting, wasLate] = [false, false];
+  let waitMs = 0;
   return () => {
-    if (isWaiting) return true;
-    const at = now();
-    isWaiting = true;
-    queueTrivialJob(() => ([isWaiting, wasLate] = [false, now() - at > FULL_POOL_WAIT_MS]));
-    return wasLate;
+    const [lastMs, at] = [waitMs, now()];
+    waitMs = Infinity;
+    if (lastMs < Infinity) queueTrivialJob(() => (waitMs = now() - at));
+    return lastMs;
   };
 }
 
