@@ -269,6 +269,7 @@ test('a phone keeps the explanations, and a laptop has the stalls on its first s
   await outcomeOf(page);
   const {y, height} = await page.locator('#stalls').boundingBox();
   assert.ok(y + height <= 720, `the stalls end at ${y + height} px`);
+  assert.match(await page.textContent('p:has(#reading)'), /^latest \/health /);
 
   await page.setViewportSize({width: 390, height: 844});
   assert.equal(await page.locator('.mode span:visible').count(), 5);

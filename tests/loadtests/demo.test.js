@@ -47,6 +47,12 @@ test('the demo measures every mode, prints one table, and writes a report that o
   const {page, errors, requested} = await openPage(t, url, {viewport: {width: 380, height: 700}});
   assert.match(await page.textContent('h1'), /^With the job on the loop/);
   assert.equal(await page.locator('canvas').count(), 8);
+  const [sync, microtask] = await page.$eval('canvas[aria-label*=percentile]', (canvas) =>
+    globalThis.Chart.getChart(canvas)
+      .data.datasets.slice(1)
+      .map(({borderWidth}) => borderWidth),
+  );
+  assert.ok(microtask > 2 * sync, 'microtask shows from under sync');
   await assertNoSidewaysScroll(page);
   assert.deepEqual([errors, requested], [[], [url]]);
 });

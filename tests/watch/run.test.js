@@ -7,7 +7,7 @@ import {pathToFileURL} from 'node:url';
 import {AWKWARD, freePort, measure} from '../loadtests/measuring.js';
 import {assertNoSidewaysScroll, openPage} from '../support/browser.js';
 import {LOOPLAB, looplab, scratchDirectory} from '../support/program.js';
-import {FASTIFY, SLEEP, lineMarked} from './watching.js';
+import {FASTIFY, SLEEP, lineMarked, project} from './watching.js';
 
 async function measureFastify(t, variable, paths, ...flags) {
   const port = await freePort();
@@ -57,6 +57,16 @@ test("a route's line and a timer's are told apart, and compare sees which went",
     globalThis.Chart.getChart(canvas).data.datasets.map(({label}) => label),
   );
   assert.ok(labels.includes('checkPassword'));
+  const tooltip = await shown.page.$eval('canvas[aria-label$="time for /login"]', (canvas) => {
+    const {data, config} = globalThis.Chart.getChart(canvas);
+    const [raw] = data.datasets.find(({label}) => label === 'checkPassword').data;
+    return config.options.plugins.tooltip.callbacks.label({raw});
+  });
+  assert.ok(
+    tooltip.every((line) => line.length < 32),
+    'it fits a phone',
+  );
+  assert.match(tooltip.join(''), new RegExp(`${FASTIFY}:${lineMarked(FASTIFY, 'login')}`));
   await assertNoSidewaysScroll(shown.page);
   assert.deepEqual(shown.errors, []);
 
@@ -73,13 +83,17 @@ test("a route's line and a timer's are told apart, and compare sees which went",
   await assertNoSidewaysScroll(shown.page);
 });
 
-test('a freeze is told with its line', async (t) => {
+test('a freeze is told with its line, and the lines of start-up come last', async (t) => {
   const port = await freePort();
+  const cwd = project(t, {'slow.cjs': `${SLEEP}nap(300);`});
   const {status, verdict} = await measure(t, [
+    ...['--html', `${cwd}/a.html`],
     ...[`127.0.0.1:${port}/a?from=9&spin=1e9`, '--patience', '1s', '--probe-period', '1s'],
-    ...['--', ...AWKWARD, '--port', `${port}`],
+    ...['--', AWKWARD[0], '-r', `${cwd}/slow.cjs`, ...AWKWARD.slice(1), '--port', `${port}`],
   ]);
   assert.equal(status, 1);
+  const [harm, startup] = readFileSync(`${cwd}/a.html`, 'utf8').split('<h2>Start-up</h2>');
+  assert.deepEqual([harm.includes('slow.cjs'), startup.includes('slow.cjs')], [false, true]);
   assert.match(verdict.headline, /^FAIL: the server froze .*, in spin \(tests.*server.js:\d+/);
 });
 
