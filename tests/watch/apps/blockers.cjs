@@ -57,11 +57,11 @@ function checkName() {
 }
 
 function scanText(text = 'some words '.repeat(3e6)) {
-  for (let i = 0; i < 4; i++) /[a-z][0-9][xyz]/.test(text); // text
+  for (let i = 0; i < 24; i++) /[a-z][0-9][xyz]/.test(text); // text
 }
 
 function formatRows() {
-  for (let i = 0; i < 3000; i++) new Intl.DateTimeFormat('en', TOKYO).format(i); // intl
+  for (let i = 0; i < 7000; i++) new Intl.DateTimeFormat('en', TOKYO).format(i); // intl
 }
 
 function readTable(csv = CSV) {
@@ -168,7 +168,7 @@ exports.advised = {
     inSlices(800, (i) => JSON.stringify(ROWS.slice((i % 400) * 1000, (i % 400) * 1000 + 1000))),
   regex: () => /^a+$/.test('a'.repeat(25) + '!'),
   text: () => scanText('some words '.repeat(1000)),
-  intl: () => Array.from({length: 3000}, (_, i) => FORMAT.format(i)).length,
+  intl: () => Array.from({length: 7000}, (_, i) => FORMAT.format(i)).length,
   library: () => inSlices(250, () => readTable(CSV_ROW.repeat(1000))),
   zlib: async () => (await promisify(zlib.gzip)(BYTES, {level: 9})).length,
   file: async () => (await fs.promises.readFile(SLOW_PIPE)).length,

@@ -21,7 +21,7 @@ own_threads = concurrent.futures.ThreadPoolExecutor(2)
 DOCUMENT = "[" + "1e-300," * 1_000_000 + "0]"
 ROWS = [{"id": 1, "tags": ["a"]}] * 150_000
 QUERY = (
-    "with recursive n(i) as (select 1 union all select i + 1 from n limit 1e6) select max(i) from n"
+    "with recursive n(i) as (select 1 union all select i + 1 from n limit 2e6) select max(i) from n"
 )
 
 
@@ -70,7 +70,7 @@ def file():
 
 
 def hashing():
-    hashlib.pbkdf2_hmac("sha256", "hunter2".encode(), b"salt", 1_000_000)  # hash
+    hashlib.pbkdf2_hmac("sha256", "hunter2".encode(), b"salt", 2_000_000)  # hash
 
 
 def parse():

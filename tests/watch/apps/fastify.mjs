@@ -4,7 +4,7 @@ import cluster from 'node:cluster';
 import {pbkdf2Sync} from 'node:crypto';
 
 function checkPassword() {
-  return pbkdf2Sync('hunter2', 'salt', 400_000, 32, 'sha256').length; // login
+  return pbkdf2Sync('hunter2', 'salt', 800_000, 32, 'sha256').length; // login
 }
 
 function sweep() {
