@@ -44,6 +44,7 @@ sideBySide('a watched program', () => {
           Error.prepareStackTrace = (_, sites) => sites.map((site) => site.getFunctionName()).join();
           Object.freeze(Error);
           setTimeout(() => {
+            seen.clear(); // the agent has promises of its own, but only between callbacks
             for (const end = Date.now() + 1200; Date.now() < end; ) {
               /(mine)/.exec('mine');
               seen.add(new Error().stack).add(RegExp.$1);
