@@ -122,10 +122,11 @@ function loadPlugin() {
   return typeof require(name); // require
 }
 
+// Making it in the function could start a collection, and so be the busiest line.
+const RECENT = Array(2e5);
+
 function buildIndex() {
-  const recent = Array(2e5);
-  for (let i = 0; i < 6e6; i++) recent[i % 2e5] = () => i; // garbage
-  return recent.length;
+  for (let i = 0; i < 6e6; i++) RECENT[i % 2e5] = () => i; // garbage
 }
 
 async function inSlices(slices, work) {
