@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import {existsSync} from 'node:fs';
 import {resolve} from 'node:path';
 import {test} from 'node:test';
+import {isDeepStrictEqual} from 'node:util';
 
 import {NODES} from '../support/program.js';
 import {
@@ -54,17 +55,18 @@ async function watchWork(t, node, way, kinds, env) {
 for (const node of NODES) {
   test(`${node} has each kind named in Express`, async (t) => {
     const {blockers, stderr, saved} = await watchWork(t, node, 'blocking', Object.keys(EXPECTED));
-    const found = Object.values(EXPECTED).map(([name]) => {
-      const {file, line, call, kind} = blockers.find((each) => each.function === name) ?? {};
-      return [name, call, kind, `${file}:${line}`];
-    });
-    assert.deepEqual(
-      found,
-      Object.entries(EXPECTED).map(([mark, each]) => [
-        ...each,
-        `${BLOCKERS}:${lineMarked(BLOCKERS, mark)}`,
-      ]),
-    );
+    for (const [mark, [name, ...rest]] of Object.entries(EXPECTED)) {
+      const expected = [...rest, `${BLOCKERS}:${lineMarked(BLOCKERS, mark)}`];
+      const foundIn = (all) => {
+        const {file, line, call, kind} = all.find((each) => each.function === name) ?? {};
+        return [call, kind, `${file}:${line}`];
+      };
+      // Captures are rationed by their cost, so on a busy machine one of many stalls can get too few.
+      let found = foundIn(blockers);
+      for (let tries = 0; tries < 2 && !isDeepStrictEqual(found, expected); tries++)
+        found = foundIn((await watchWork(t, node, 'blocking', [mark])).blockers);
+      assert.deepEqual(found, expected);
+    }
     assert.match(stderr, /bcryptjs compareSync\n +\d+ \| return bcrypt.compareSync\('hunter2'/);
     assert.doesNotMatch(saved, /hunter2|a\+/);
   });

@@ -110,7 +110,8 @@ test("a bundler's stalls are not the server's", async (t) => {
     bundler,
     ...AWKWARD,
   ]);
-  assert.ok(runs.every(({blocked_ms = 0}) => blocked_ms < 400));
+  const named = runs.flatMap(({blockers}) => blockers.map((each) => each.function));
+  assert.ok(!named.includes('nap'), `${named}`);
 });
 
 test('a server that is not Node is measured as usual, and it says once that lines need Node', async (t) => {

@@ -92,7 +92,7 @@ function addUp(count = 1e7) {
 
 async function awaitEach() {
   let sum = 0;
-  for (let i = 0; i < 2e4; i++) {
+  for (let i = 0; i < 4e4; i++) {
     for (let j = 0; j < 1000; j++) sum += Math.sin(i + j); // microtasks
     await null;
   }
@@ -149,7 +149,7 @@ exports.blocking = {
   child: runTool,
   loop: () => addUp(),
   microtasks: awaitEach,
-  ticks: () => new Promise((resolve) => tickOn(2e4, resolve)),
+  ticks: () => new Promise((resolve) => tickOn(4e4, resolve)),
   many: renderRow,
   timer: () => new Promise((resolve) => setTimeout(() => resolve(sweepCache()), 20)),
   require: loadPlugin,
