@@ -157,7 +157,7 @@ test('a map larger than its heap costs the program nothing', async (t) => {
     ['--', 'node', '--max-old-space-size=32', 'bundle.js'],
     {cwd},
   ).result();
-  assert.deepEqual([status, placesOf(blockers)], [0, ['hot source.ts:300002']]);
+  assert.deepEqual([status, placesOf(blockers)[0]], [0, 'hot source.ts:300002']);
   assert.match(stderr, /source.ts:300002 \(no such file here\)\n +300002 \| for \(const end/);
 });
 

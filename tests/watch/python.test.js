@@ -40,7 +40,9 @@ async function serve(t, python, ...flags) {
   const url = `http://127.0.0.1:${port}`;
   await until(() => get(`${url}/health`).catch(() => false));
   const ended = () =>
-    stallsIn(running.stderr).filter((each) => !each.ongoing && each.blockers.length > 0);
+    stallsIn(running.stderr).filter(
+      (each) => !each.ongoing && !each.startup && each.blockers.length > 0,
+    );
   /** The blockers of the stalls that `act` causes. A sleep after it shows that the log has them. */
   async function blockersOf(act) {
     const known = ended().length;
