@@ -40,4 +40,4 @@ async def token() -> dict[str, str]:
 
 @app.get("/orders/{number}/total", dependencies=[Depends(signed_in)])
 async def total(number: int) -> int:
-    return sum(range(number, 10_000_000))
+    return sum(range(number, 40_000_000))

@@ -23,6 +23,7 @@ test("two commands go from FastAPI's document to a line behind its sign-in", asy
   const token = `curl -s --noproxy '*' -X POST 127.0.0.1:${port}/token | cut -d'"' -f4`;
   const {runs} = await measure(t, [
     ...['--requests', scratchFile(t, 'requests', stdout), '--token-from', token, '-c', '1'],
+    ...['--max-p99', '40ms'], // so that a fast processor's hash is a stall too
     ...['--', ...uvicorn(python, 'examples/fastapi/app.py', port)],
   ]);
   const worstOf = (name) => runs.find((each) => each.name === name).blockers[0].function;
